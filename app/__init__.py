@@ -1,0 +1,1 @@
+"""What users meet: the command line, the window, and the workflows behind both."""

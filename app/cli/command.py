@@ -1,0 +1,43 @@
+"""What commands are made of."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from inkprism.core.progress import Progress
+
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction[Any]
+else:
+    Commands = Any
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a command found, for people and for scripts."""
+
+    text: str
+    record: dict[str, Any]
+    exit_status: int = 0
+
+
+Run = Callable[[argparse.Namespace, Progress], Answer]
+
+
+def add_command(commands: Commands, name: str, summary: str, run: Run) -> argparse.ArgumentParser:
+    """Add a command with the options that all share, and return its parser.
+
+    A name of two words, such as ``"inks compare"``, is typed as two arguments.
+    """
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_force_option(parser: argparse.ArgumentParser) -> None:
+    """Add ``--force`` to a command that writes."""
+    parser.add_argument(
+        "--force", action="store_true", help="replace earlier output (never inputs or captures)"
+    )

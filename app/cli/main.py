@@ -1,0 +1,124 @@
+"""The ``inkprism`` program."""
+
+import argparse
+import importlib
+import json
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+from inkprism.app.cli import commands as command_modules
+from inkprism.app.cli.command import Answer
+from inkprism.app.cli.reading import add_reading_options, read_options
+from inkprism.core.errors import CancelledError, InputError, plain_message
+from inkprism.core.progress import Progress
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See “{self.prog} --help”.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, or the window, and return the exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    as_json = "--json" in words
+    try:
+        options = _parse(words)
+        with _terminal_progress() as progress:
+            answer: Answer = options.run(options, progress)
+        if as_json or answer.text:
+            _say(json.dumps(answer.record, allow_nan=False) if as_json else answer.text)
+    except KeyboardInterrupt:
+        return _fail(CancelledError(), as_json)
+    except Exception as error:
+        if os.environ.get("INKPRISM_TRACEBACK"):
+            raise
+        return _fail(error, as_json)
+    return answer.exit_status
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="inkprism",
+        usage="inkprism [FILE ...]\n       inkprism COMMAND ...",
+        description="Forensic document examination. Without a command, opens the window.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="inkprism")
+    for module in pkgutil.iter_modules(command_modules.__path__):
+        importlib.import_module(f"{command_modules.__name__}.{module.name}").register(commands)
+
+    for length in (2, 1):
+        name = " ".join(words[:length])
+        if name in commands.choices:
+            return parser.parse_args([name, *words[length:]])
+    if {"-h", "--help"} & set(words):
+        parser.parse_args(["--help"])
+    if "--version" in words:
+        return argparse.Namespace(run=_version)
+    if words and words[0].isalpha() and not Path(words[0]).exists():
+        parser.error(f"“{words[0]}” is neither a command nor a file")
+    window = _Parser(prog="inkprism")
+    window.add_argument("files", nargs="*", type=Path)
+    add_reading_options(window)
+    window.set_defaults(run=_window)
+    return window.parse_args(words)
+
+
+def _version(options: argparse.Namespace, progress: Progress) -> Answer:
+    from importlib.metadata import version
+
+    return Answer(f"Inkprism {version('inkprism')}", {"version": version("inkprism")})
+
+
+def _window(options: argparse.Namespace, progress: Progress) -> Answer:
+    from inkprism.app.gui.launch import run_window
+
+    return Answer("", {}, run_window(options.files, read_options(options)))
+
+
+@contextmanager
+def _terminal_progress() -> Iterator[Progress]:
+    """Progress on standard error, which Ctrl+C cancels in good order; a second Ctrl+C stops at once."""
+    live = sys.stderr.isatty()
+
+    def show(fraction: float, activity: str) -> None:
+        if live:
+            print(f"\r{fraction:4.0%} {activity:<70.70}", end="", file=sys.stderr, flush=True)
+
+    def interrupt(*_: object) -> None:
+        progress.cancel()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    progress = Progress(show)
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield progress
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if live:
+            print(f"\r{'':75}\r", end="", file=sys.stderr, flush=True)
+
+
+def _fail(error: Exception, as_json: bool) -> int:
+    from inkprism.app.workflows.outputs import OutputExistsError
+
+    message = plain_message(error)
+    if isinstance(error, OutputExistsError):
+        message += " Add --force to replace it."
+    print(f"inkprism: {message}", file=sys.stderr)
+    if as_json:
+        _say(json.dumps({"error": message}))
+    return 2 if isinstance(error, InputError) else 1
+
+
+def _say(text: str) -> None:
+    # A Windows pipe may have no way to write a name in another script.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,1 @@
+"""The window: one viewer, one panel per task, background jobs."""

@@ -1,0 +1,1 @@
+"""What a user can do, written once for the window, the command line and scripts."""

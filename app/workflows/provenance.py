@@ -1,0 +1,109 @@
+"""The record of how a result was reached."""
+
+import hashlib
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+from inkprism.core.cube import Cube
+from inkprism.core.progress import SILENT, Progress
+from inkprism.core.regions import Region
+
+SIMULATED_NOTICE = "Simulated data"
+_PACKAGES = ("inkprism", "numpy", "opencv-python-headless")
+_HASH_BLOCK_BYTES = 2**23
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Enough to find the inputs of a result and to compute it again."""
+
+    operation: str
+    time: str
+    inputs: tuple[dict[str, Any], ...]
+    regions: tuple[dict[str, Any], ...]
+    parameters: dict[str, Any]
+    versions: dict[str, str]
+    simulated: bool
+
+    def to_record(self) -> dict[str, Any]:
+        """Return the provenance ready for JSON."""
+        return asdict(self)
+
+
+class Recorder:
+    """Hashes a task's inputs on another thread while the task runs.
+
+    Examples
+    --------
+    ::
+
+        with Recorder("inks", [cube], progress) as recorder:
+            result = ...
+            provenance = recorder.finish({"method": "khan"}, regions=[region])
+    """
+
+    def __init__(self, operation: str, cubes: Sequence[Cube], progress: Progress = SILENT) -> None:
+        self._operation = operation
+        self._cubes = cubes
+        self._progress = progress
+        self._hashing = Progress()
+        self._pool = ThreadPoolExecutor(1, "hash")
+        self._inputs = self._pool.submit(lambda: tuple(_describe(cube, self._hashing) for cube in cubes))
+
+    def __enter__(self) -> "Recorder":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._hashing.cancel()
+        self._pool.shutdown()
+
+    def finish(self, parameters: Mapping[str, Any], regions: Iterable[Region | None] = ()) -> Provenance:
+        """Wait for the hashes, and return the record. `parameters` must suit JSON."""
+        versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+        while True:
+            try:
+                inputs = self._inputs.result(timeout=0.1)
+                break
+            except TimeoutError:
+                self._progress.check()
+        return Provenance(
+            operation=self._operation,
+            time=datetime.now().astimezone().isoformat(timespec="seconds"),
+            inputs=inputs,
+            regions=tuple(region.to_record() for region in regions if region),
+            parameters=dict(parameters),
+            versions=versions,
+            simulated=any(cube.simulated for cube in self._cubes),
+        )
+
+
+def sha256_of(path: Path, progress: Progress = SILENT) -> str:
+    """Return a file's SHA-256, as ``sha256sum`` prints it."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(_HASH_BLOCK_BYTES):
+            progress.check()
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _describe(cube: Cube, progress: Progress) -> dict[str, Any]:
+    return {
+        "name": cube.name,
+        "files": [{"path": str(path.absolute()), "sha256": sha256_of(path, progress)} for path in cube.files],
+        "kind": cube.kind.value,
+        "wavelengths_nm": cube.wavelengths_nm,
+        "pixel_size_mm": cube.pixel_size_mm,
+        "assumed": cube.notes,
+        "complete": cube.complete,
+        "simulated": cube.simulated,
+    }

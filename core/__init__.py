@@ -1,0 +1,1 @@
+"""What every part shares: the cube, regions, colour, errors and progress."""

@@ -1,0 +1,25 @@
+"""Writing pictures without loss."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from inkprism.core.arrays import Array
+
+MM_PER_INCH = 25.4
+_ZLIB_RUN_LENGTH = 3  # several times quicker than zlib's default, and as small on photographs
+
+
+def write_png(
+    path: Path, pixels: Array, pixel_size_mm: float | None = None, text: Mapping[str, str] | None = None
+) -> None:
+    """Write grey (8 or 16 bit) or 8-bit RGB pixels, with their resolution and text fields if given."""
+    fields = PngInfo()
+    for key, value in (text or {}).items():
+        fields.add_itxt(key, value)
+    dpi = (MM_PER_INCH / pixel_size_mm,) * 2 if pixel_size_mm else None
+    Image.fromarray(pixels).save(
+        path, "PNG", pnginfo=fields, dpi=dpi, compress_level=1, compress_type=_ZLIB_RUN_LENGTH
+    )

@@ -1,0 +1,1 @@
+"""Tunable filters, cameras, and the sweep that drives them."""
