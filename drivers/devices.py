@@ -102,6 +102,10 @@ class Camera(Protocol):
     @property
     def sensor(self) -> Sensor: ...
 
+    @property
+    def settings(self) -> dict[str, str]:
+        """Whatever else changes the counts, such as black level, binning or mirroring."""
+
     def set_exposure(self, exposure_s: float) -> float:
         """Ask for an exposure, and return the nearest that the camera accepted."""
 

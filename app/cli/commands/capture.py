@@ -1,0 +1,115 @@
+"""``inkprism capture``."""
+
+import argparse
+import re
+from pathlib import Path
+
+from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
+from inkprism.core.errors import InputError
+from inkprism.core.progress import Progress
+from inkprism.core.wavelengths import parse_wavelengths
+
+
+def register(commands: Commands) -> None:
+    """Add the command."""
+    parser = add_command(commands, "capture", "capture a document as a spectral cube", _run)
+    parser.add_argument("out", type=Path, metavar="OUT.h5")
+    parser.add_argument(
+        "--profile", type=Path, metavar="FILE", help="use the rig that this profile calibrates"
+    )
+    parser.add_argument("--simulate", action="store_true", help="use the simulated rig")
+    parser.add_argument(
+        "--scene",
+        metavar="NAME",
+        help="simulated: cheque (default), unaltered-cheque, blue-inks, black-inks, single-ink, "
+        "obliterated, chart or control-card",
+    )
+    add_size_option(parser)
+    bands = parser.add_mutually_exclusive_group()
+    bands.add_argument(
+        "--bands", metavar="NM", help="400:720:10 (or the profile's), or a list such as 450,550"
+    )
+    bands.add_argument("--quick", action="store_true", help="take five bands: 490, 520, 550, 560 and 720 nm")
+    parser.add_argument(
+        "--no-patch",
+        action="store_true",
+        help="the white patch is out of view: use the profile's white, without correcting lamp drift",
+    )
+    add_force_option(parser)
+
+
+def add_size_option(parser: argparse.ArgumentParser) -> None:
+    """Add ``--size``, which gives columns and rows."""
+    parser.add_argument("--size", type=_size, metavar="WxH", help="simulated: 752x480 (default) to 2448x2048")
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"“{text}” is not a size such as 752x480")
+    return int(match[1]), int(match[2])
+
+
+def _run(options: argparse.Namespace, progress: Progress) -> Answer:
+    if not (options.simulate or options.profile):
+        raise InputError("Choose a rig: --profile FILE for a calibrated one, or --simulate.")
+    if options.no_patch and not options.profile:
+        raise InputError("--no-patch needs --profile, which then supplies the white levels.")
+    if options.out.suffix.lower() not in (".h5", ".hdf5"):
+        raise InputError(f"{options.out}: a capture is an HDF5 file, so its name must end in .h5.")
+
+    from inkprism.app.workflows.capture import QUICK_BANDS_NM, capture, capture_simulated
+    from inkprism.app.workflows.outputs import check_outputs
+    from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, make_rig
+    from inkprism.core.formats.profile import load_profile
+    from inkprism.core.profile import name_bands
+    from inkprism.drivers.simulated.devices import DEFAULT_SIZE
+
+    bands = parse_wavelengths(options.bands) if options.bands is not None else None
+    bands = QUICK_BANDS_NM if options.quick else bands
+    scene = options.scene or "cheque"
+    if options.profile:
+        check_outputs([options.out], [options.profile], force=options.force)
+        profile = load_profile(options.profile)
+        if not profile.setup.simulated and (options.simulate or options.scene or options.size):
+            raise InputError(
+                f"{options.profile} is for a real rig; leave out --simulate, --scene and --size."
+            )
+        size = options.size or profile.setup.page_shape[::-1]
+        result = capture(
+            options.out,
+            profile,
+            bands,
+            rig=make_rig(profile.filter_spec, profile.camera_spec, size, scene),
+            patch_in_view=not options.no_patch,
+            progress=progress,
+            force=options.force,
+        )
+    else:
+        result = capture_simulated(
+            options.out,
+            scene,
+            size=options.size or DEFAULT_SIZE,
+            wavelengths_nm=bands or DEFAULT_BANDS_NM,
+            progress=progress,
+            force=options.force,
+        )
+    simulated = result.provenance.simulated
+    summary = (
+        f"Captured {name_bands(result.wavelengths_nm)}{' on the simulated rig' * simulated} "
+        f"in {result.seconds:.2f} s: {result.path}"
+    )
+    record = {
+        "file": str(result.path),
+        "bands": len(result.wavelengths_nm),
+        "wavelengths_nm": result.wavelengths_nm,
+        "seconds": result.seconds,
+        "device_seconds": result.device_seconds,
+        "metering_seconds": result.metering_seconds,
+        "lamp_drift": result.lamp_drift,
+        "complete": True,
+        "simulated": simulated,
+        "warnings": result.warnings,
+        "provenance": result.provenance.to_record(),
+    }
+    return Answer("\n".join((summary, *result.warnings)), record)
