@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask_edges import FAINTEST_INK, strokes_in
+from inkprism.analysis.mask_edges import FAINTEST_INK, grain_of, strokes_in
 from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.progress import SILENT, Progress
@@ -99,10 +99,10 @@ def _mask_at_scale(views: Sequence[Bytes], stroke_px: float, progress: Progress)
     for done, view in enumerate(views):
         progress.report(0.4 * done / len(views), "Estimating the paper")
         darknesses.append(_darkness(view, _PAPER_WINDOW_STROKES * stroke_px))
-    darkest, *others = sorted(darknesses, key=_grain) if len(views) > 1 else darknesses
-    least_grain = _grain(darkest) if others else 0
+    darkest, *others = sorted(darknesses, key=grain_of) if len(views) > 1 else darknesses
+    least_grain = grain_of(darkest) if others else 0
     for darkness in others:
-        darkest = cv2.max(darkest, _less(darkness, 4 * (_grain(darkness) - least_grain)))
+        darkest = cv2.max(darkest, _less(darkness, 4 * (grain_of(darkness) - least_grain)))
     return strokes_in(darkest, stroke_px, progress.part(0.4, 1))
 
 
@@ -118,7 +118,7 @@ def _is_bilevel(grey: Bytes) -> bool:
 def _stroke_width_px(grey: Bytes) -> float:
     """The usual length of dark runs along rows and columns, leaning to those that cross strokes squarely."""
     darkness = _darkness(grey, max(61, min(grey.shape) / 16))
-    threshold = max(cv2.threshold(_sample(darkness), 0, 255, cv2.THRESH_OTSU)[0], 6 * _grain(darkness))
+    threshold = max(cv2.threshold(_sample(darkness), 0, 255, cv2.THRESH_OTSU)[0], 6 * grain_of(darkness))
     step = max(1, min(grey.shape) // 150)
     lines = np.concatenate(
         [np.pad(part[::step], ((0, 0), (1, 1))).ravel() for part in (darkness, darkness.T)]
@@ -160,13 +160,6 @@ def _reduce(grey: Array, factor: float) -> Array:
 
 def _less(darkness: Array, amount: float) -> Array:
     return cv2.subtract(darkness, np.full(4, float(round(amount)))) if amount >= 0.5 else darkness
-
-
-def _grain(darkness: Bytes) -> float:
-    """The usual step between neighbouring pixels, hardly swayed by the edges of strokes."""
-    rows = darkness[:: max(1, len(darkness) // 64)].astype(np.int16)
-    steps = np.abs(np.diff(rows, append=rows[:, -1:]))
-    return float(np.minimum(steps, np.percentile(steps, 70) + 1).mean())
 
 
 def _as_bytes(grey: Floats) -> Bytes:

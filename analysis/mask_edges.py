@@ -18,7 +18,7 @@ from inkprism.core.progress import Progress
 
 FAINTEST_INK = 12  # the least steepness that is ever taken for writing: 5% of the paper's brightness
 _SURELY_INK = 60  # too steep for grain, however busy the picture
-_STRONG_SHARE = 0.85  # an outline must somewhere reach this share of the main writing's steepness…
+_STRONG_SHARE = 0.88  # an outline must somewhere reach this share of the main writing's steepness…
 _WEAK_SHARES = (0.2, 0.42)  # …and is followed down to this share, on clean and on cluttered paper
 _CRISP_SHARE = 0.85  # a lighter pen must be this crisp, beside the main writing
 _OUTLINED_SHARE = 0.55  # of a mark's border, how much must be edge
@@ -44,7 +44,7 @@ class _Slopes:
 
 def strokes_in(darkness: Bytes, stroke_px: float, progress: Progress) -> Mask:
     """Return the strokes in a picture of darkness, given their usual width."""
-    smooth: Array = cv2.GaussianBlur(darkness, (0, 0), min(0.7, 0.13 * stroke_px))
+    smooth: Array = cv2.GaussianBlur(darkness, (0, 0), min(0.7 + 0.05 * grain_of(darkness), 1.1))
     slopes = _Slopes(smooth, *cv2.spatialGradient(smooth))
     progress.report(0.2, "Finding the edges of strokes")
     edges = _edges_of_writing(slopes, stroke_px)
@@ -56,11 +56,18 @@ def strokes_in(darkness: Bytes, stroke_px: float, progress: Progress) -> Mask:
     return _outlined(marks, edges, darkness.shape, stroke_px)
 
 
+def grain_of(darkness: Bytes) -> float:
+    """Return the usual step between neighbouring pixels, hardly swayed by the edges of strokes."""
+    rows = darkness[:: max(1, len(darkness) // 64)].astype(np.int16)
+    steps = np.abs(np.diff(rows, append=rows[:, -1:]))
+    return float(np.minimum(steps, np.percentile(steps, 70) + 1).mean())
+
+
 def _edges_of_writing(slopes: _Slopes, stroke_px: float) -> Array:
-    """The outlines that are as steep as the main writing, or as crisp as it and clear of the clutter."""
+    """The outlines that are as steep as the main writing, or paler but as crisp."""
     sample = slice(None, None, 37 if slopes.darkness.size > 10**5 else 1)
     grain, clutter = np.percentile(slopes.steepness(sample), (50, 75)) + 0.5
-    least = np.clip(7 * grain, FAINTEST_INK, _SURELY_INK)
+    least = np.clip(6 * grain, FAINTEST_INK, _SURELY_INK)
     edges = slopes.edges(np.clip(2 * grain, 5, _SURELY_INK / 2))
     steepness = slopes.steepness(edges)
     if not (steepness > least).any():
@@ -81,7 +88,8 @@ def _edges_of_writing(slopes: _Slopes, stroke_px: float) -> Array:
     depth = cv2.dilate(slopes.darkness, np.ones((7, 7), np.uint8)).ravel()[edges]
     crispness = total / np.maximum(np.bincount(outline, depth), 1)
     crisp = crispness > _CRISP_SHARE * np.median(crispness[outline[strong[outline]]])
-    lighter_pen = crisp & stroke_like & (total > 6 * clutter * length)
+    # Short crisp scraps are common in bleed-through, so they must also stand clear of the clutter.
+    lighter_pen = crisp & stroke_like & ((length > 15 * stroke_px) | (total > 6 * clutter * length))
     return edges[(strong | lighter_pen)[outline]]
 
 
@@ -99,7 +107,7 @@ def _darker_than_nearby_edges(slopes: _Slopes, edges: Array, stroke_px: float) -
     usual = np.median(darkness[edges])
     candidates = np.flatnonzero(darkness > int(0.3 * usual))
     # The steepest pixel belongs to the stroke, so the cut lies about a third of a pixel outside it.
-    cuts = np.maximum(darkness[edges] - 0.15 * min(1, stroke_px / 5) * slopes.steepness(edges), 0)
+    cuts = np.maximum(darkness[edges] - 0.16 * slopes.steepness(edges), 0)
 
     # Pixels that touch no edge take their cut from further off, and deep inside a blot from the page.
     cell_px = max(2, int(0.7 * stroke_px))
