@@ -81,14 +81,17 @@ def find_devices(cameras: bool = False, cti: Path | None = None) -> Found:
 
 def _find_cameras(cti: Path | None) -> tuple[FoundCamera, ...]:
     with needing_genicam():
-        from inkprism.drivers.genicam.producers import discover, producer_files
+        from inkprism.drivers.genicam.producers import discover, not_found, producer_files
 
     # Naming the producer spares the others from being loaded at every connection.
-    return tuple(
+    cameras = tuple(
         FoundCamera(f"genicam:{camera.serial};cti={file}", camera.model, camera.serial, camera.simulated)
         for file in producer_files(cti)
         for camera in dict.fromkeys(discover(file))
     )
+    if not cameras:
+        raise not_found("", [])
+    return cameras
 
 
 def _parse(

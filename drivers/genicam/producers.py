@@ -60,7 +60,7 @@ def held_camera(serial: str, cti: Path | None) -> Iterator[tuple[Identity, Any]]
     if not serial and len(files) > 1:
         seen = {camera.serial: camera for file in files for camera in discover(file)}
         if len(seen) != 1:
-            raise _not_found(serial, list(seen.values()))
+            raise not_found(serial, list(seen.values()))
         (serial,) = seen
     others: list[Identity] = []
     for file in files:
@@ -73,10 +73,11 @@ def held_camera(serial: str, cti: Path | None) -> Iterator[tuple[Identity, Any]]
                     yield cameras[matches[0]], acquirer
                 return
             others += cameras
-    raise _not_found(serial, others)
+    raise not_found(serial, others)
 
 
-def _not_found(serial: str, cameras: list[Identity]) -> DeviceError:
+def not_found(serial: str, cameras: list[Identity]) -> DeviceError:
+    """Return the error for a camera that is not among those found."""
     found = f" Found: {', '.join(map(str, cameras))}." if cameras else ""
     if cameras and not serial:
         return DeviceError(f"There are several cameras. Name one by its serial number.{found}")
