@@ -88,6 +88,8 @@ class Cube:
         Every file that the pixels depend on, the one to reopen first.
     notes
         Sentences on whatever was assumed on import.
+    read_options
+        What the reader was told, ready for JSON, so that the files can be read the same way again.
     details
         Further facts for display, such as device identities.
     simulated
@@ -112,12 +114,15 @@ class Cube:
     name: str = "Untitled"
     files: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
+    read_options: Mapping[str, Any] = field(default_factory=dict)
     details: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
     complete: bool = True
+    stamps: tuple[tuple[int, int], ...] = field(init=False, repr=False)
     _cache: _BandCache = field(default_factory=_BandCache, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "stamps", _stamps(self.files))
         if len(self.source.shape) != 3 or 0 in self.source.shape:
             raise InputError(f"{self.name}: a cube needs bands, rows and columns, not {self.source.shape}.")
         if self.wavelengths_nm is None:
@@ -144,6 +149,11 @@ class Cube:
         """Rows and columns."""
         return self.rows, self.columns
 
+    def check_unchanged(self) -> None:
+        """Raise `InputError` if its files were changed or removed since it was opened."""
+        if _stamps(self.files) != self.stamps:
+            raise InputError(f"{self.name} was changed, moved or removed after it was opened. Open it again.")
+
     def band_name(self, index: int) -> str:
         """Return "550 nm", a picture's channel, or "Band 7" (counted from 1) without wavelengths."""
         if self.wavelengths_nm is not None:
@@ -169,7 +179,7 @@ class Cube:
 
     def values(self, stored: Array) -> Floats:
         """Turn stored numbers of any shape into a new float32 array, with NaN for what is not data."""
-        values: Floats = np.multiply(stored, self.scale, dtype=np.float32)
+        values: Floats = np.multiply(stored, self.scale, dtype=np.float32, order="C")
         if stored.dtype.kind == "f":
             values[np.isinf(values)] = np.nan
         if self.kind is not Kind.PICTURE and self.saturation is not None:
@@ -231,6 +241,11 @@ class Cube:
         return spectra
 
 
+def _stamps(files: Sequence[Path]) -> tuple[tuple[int, int], ...]:
+    states = (path.stat() for path in files if path.exists())
+    return tuple((state.st_size, state.st_mtime_ns) for state in states)
+
+
 @dataclass(frozen=True)
 class ChosenBands:
     """A source that shows some bands of another, in any order."""
@@ -248,6 +263,8 @@ class ChosenBands:
 
     def __getitem__(self, index: tuple[slice, slice, slice], /) -> Array:
         bands, rows, columns = index
-        return np.concatenate(
-            [self.whole[slice(band, band + 1), rows, columns] for band in self.indices[bands]]
-        )
+        chosen = np.asarray(self.indices[bands])
+        first, last = int(chosen.min()), int(chosen.max())
+        if last - first < 2 * len(chosen):  # one read suits files that interleave their bands
+            return self.whole[slice(first, last + 1), rows, columns][chosen - first]
+        return np.concatenate([self.whole[slice(band, band + 1), rows, columns] for band in chosen.tolist()])

@@ -5,6 +5,7 @@ c ≤ x < c + 1 and r ≤ y < r + 1. A pixel belongs to a shape when its centre 
 """
 
 import json
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
@@ -45,6 +46,10 @@ class Shape:
             raise ValueError(f"a {self.tool} cannot have {len(self.points)} points")
         if not (np.abs(self.points).max() < 1e9 and 0 <= self.radius_px < 1e9):
             raise ValueError("a point or radius is out of range")
+
+    def touches(self, page_shape: tuple[int, int]) -> bool:
+        """Return whether the box around the shape holds any pixel of a page."""
+        return all(span.stop > span.start for span in _bounds(self.points, self.radius_px, page_shape))
 
     def paint(self, mask: Mask) -> None:
         """Set the pixels of `mask` that the shape covers."""
@@ -91,6 +96,11 @@ class Region:
             raise InputError(f"“{self.name}” covers no pixel of this {page_shape[1]}×{page_shape[0]} page.")
         return mask
 
+    def window(self, page_shape: tuple[int, int], margin_px: float = 0) -> tuple[slice, slice]:
+        """Return the rows and columns of the box around the region, with a margin, within a page."""
+        points = tuple(point for shape in self.shapes for point in shape.points)
+        return _bounds(points, margin_px + max(shape.radius_px for shape in self.shapes), page_shape)
+
     def to_record(self) -> dict[str, Any]:
         """Return the region as it is saved, ready for JSON."""
         return {
@@ -118,6 +128,14 @@ class Region:
         )
         page = record.get("page_shape")
         return cls(shapes, str(record["name"]), (int(page[0]), int(page[1])) if page else None)
+
+
+def parse_region(text: str) -> Region:
+    """Read a region as it is named on the command line: a saved file, or ``"X,Y,WIDTH,HEIGHT"`` in pixels."""
+    if box := re.fullmatch(",".join([r"\s*(\d{1,8})\s*"] * 4), text):
+        x, y, width, height = map(int, box.groups())
+        return Region.rectangle(x, y, width, height, f"{width}×{height} at {x},{y}")
+    return load_region(Path(text))
 
 
 def load_region(path: Path) -> Region:

@@ -80,7 +80,8 @@ def _version(options: argparse.Namespace, progress: Progress) -> Answer:
 def _window(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.gui.launch import run_window
 
-    return Answer("", {}, run_window(options.files, read_options(options)))
+    how_to_read = read_options(options)
+    return Answer("", {}, run_window(lambda window: window.open_files(options.files, how_to_read)))
 
 
 @contextmanager

@@ -50,6 +50,8 @@ class Recorder:
     """
 
     def __init__(self, operation: str, cubes: Sequence[Cube], progress: Progress = SILENT) -> None:
+        for cube in cubes:
+            cube.check_unchanged()
         self._operation = operation
         self._cubes = cubes
         self._progress = progress
@@ -75,6 +77,8 @@ class Recorder:
                 break
             except TimeoutError:
                 self._progress.check()
+        for cube in self._cubes:
+            cube.check_unchanged()  # or the hashes would name other pixels than those examined
         return Provenance(
             operation=self._operation,
             time=datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -103,6 +107,7 @@ def _describe(cube: Cube, progress: Progress) -> dict[str, Any]:
         "kind": cube.kind.value,
         "wavelengths_nm": cube.wavelengths_nm,
         "pixel_size_mm": cube.pixel_size_mm,
+        "read_options": dict(cube.read_options),
         "assumed": cube.notes,
         "complete": cube.complete,
         "simulated": cube.simulated,

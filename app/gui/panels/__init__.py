@@ -1,0 +1,1 @@
+"""One panel per task. A module here that defines ``PANEL`` gets a tab in the window."""

@@ -1,0 +1,54 @@
+"""Plots in the window's colours."""
+
+import html
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QFont
+
+from inkprism.app.gui import theme
+from inkprism.app.workflows.views import Curve
+
+
+def make_plot(x_title: str = "", y_title: str = "") -> pg.PlotWidget:
+    """Return an empty plot that scales itself, with no menu or buttons."""
+    plot = pg.PlotWidget(background=theme.WELL, enableMenu=False)
+    plot.setAntialiasing(True)
+    plot.setMouseEnabled(False, False)
+    plot.hideButtons()
+    plot.getPlotItem().layout.setContentsMargins(4, 8, 10, 2)
+    font = QFont("Inter")
+    font.setPixelSize(11)
+    for side in ("left", "bottom"):
+        axis = plot.getAxis(side)
+        axis.setPen(theme.LINE)
+        axis.setTextPen(theme.QUIET)
+        axis.setStyle(tickFont=font, maxTickLevel=1)
+        axis.enableAutoSIPrefix(False)
+    title_axes(plot, x_title, y_title)
+    return plot
+
+
+def title_axes(plot: pg.PlotWidget, x_title: str, y_title: str) -> None:
+    """Name a plot's axes."""
+    for side, title in (("bottom", x_title), ("left", y_title)):
+        plot.setLabel(side, html.escape(title), **{"color": theme.QUIET, "font-size": "11px"})
+
+
+def add_curve(plot: pg.PlotWidget, x: Sequence[float], curve: Curve) -> None:
+    """Plot a mean, with its spread as a pale band. Gaps are left where there is no data."""
+    xs, known = np.asarray(x, float), np.isfinite(curve.mean)
+    if not known.any():
+        return
+    if curve.spread is not None:
+        spread = np.nan_to_num(curve.spread[known])
+        low, high = (
+            pg.PlotCurveItem(xs[known], curve.mean[known] + side * spread, pen=None) for side in (-1, 1)
+        )
+        for item in (low, high, pg.FillBetweenItem(low, high, brush=(*curve.colour, 45))):
+            plot.addItem(item)
+    if len(xs) < 12:
+        plot.addItem(pg.ScatterPlotItem(xs[known], curve.mean[known], size=6, pen=None, brush=curve.colour))
+    pen = pg.mkPen(curve.colour, width=2)
+    plot.addItem(pg.PlotCurveItem(xs, curve.mean, pen=pen, connect="finite", antialias=True))

@@ -1,0 +1,1 @@
+"""The one viewer that every task shares."""

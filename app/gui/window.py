@@ -1,0 +1,217 @@
+"""The main window."""
+
+import gc
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QLabel,
+    QMainWindow,
+    QMenuBar,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from inkprism.app.gui import panels
+from inkprism.app.gui.file_actions import FileActions
+from inkprism.app.gui.jobs import Worker
+from inkprism.app.gui.menus import add_menus
+from inkprism.app.gui.panel import Panel
+from inkprism.app.gui.panels.inks import InksPanel
+from inkprism.app.gui.sidebar import Sidebar
+from inkprism.app.gui.theme import icon
+from inkprism.app.gui.viewer.viewer import Viewer
+from inkprism.app.gui.widgets import Text, button, column, group, icon_button, row
+from inkprism.app.gui.workspace import Workspace
+from inkprism.core.formats import ReadOptions
+
+_STATUS_MS = 8000
+_COLLECT_MS = 500
+_MOST_ERRORS_SHOWN = 4
+
+
+class MainWindow(QMainWindow):
+    """Documents on the left, the page in the middle, the current task on the right.
+
+    Parameters
+    ----------
+    settings
+        Where the layout and recent files are remembered; the user's own by default.
+    """
+
+    def __init__(self, settings: QSettings | None = None) -> None:
+        super().__init__()
+        self.setWindowTitle("Inkprism")
+        self.setAcceptDrops(True)
+        settings = settings or QSettings("Inkprism", "Inkprism")
+        settings.setParent(self)
+        self.workspace = workspace = Workspace(settings, self)
+        self.viewer = Viewer(workspace)
+        self.files = FileActions(self, workspace, self.viewer)
+        self.sidebar = Sidebar(workspace, self.files)
+
+        self.tasks = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tasks.setObjectName("tasks")
+        self._panels = QStackedWidget()
+        self._panels.setMinimumWidth(330)
+        for kind in _panel_kinds():
+            workspace.panels[kind.title] = panel = kind(workspace)
+            self._panels.addWidget(panel)
+            self.tasks.addTab(kind.title)
+        self.tasks.currentChanged.connect(self._panels.setCurrentIndex)
+
+        self.error = Text(role="error")
+        self._banner = group(
+            row(self.error, icon_button("close", "Dismiss", self._dismiss_errors), spacing=2)
+        )
+        self._errors: list[str] = []
+        self._centre = QStackedWidget()
+        self._centre.addWidget(self._welcome())
+        self._centre.addWidget(self.viewer)
+        self._splitter = QSplitter(handleWidth=2, childrenCollapsible=False)
+        for part in (self.sidebar, group(column(self._banner, self._centre, spacing=0)), self._panels):
+            self._splitter.addWidget(part)
+        self._banner.hide()
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([200, 830, 336])
+        self.menus = QMenuBar()
+        self.menus.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        header = group(row(self.menus, None, self.tasks))  # in one line, to leave the height to the page
+        header.setObjectName("header")
+        self.setMenuWidget(header)
+        self.setCentralWidget(self._splitter)
+        self.readout = QLabel()
+        self.statusBar().addPermanentWidget(self.readout)
+        self.statusBar().setSizeGripEnabled(False)
+        add_menus(self)
+
+        self.viewer.spectra.readout_changed.connect(self.readout.setText)
+        self.viewer.feed.renderer.progressed.connect(self._show_rendering)
+        workspace.current_changed.connect(self._follow_document)
+        workspace.announced.connect(self._announce)
+        workspace.task_wanted.connect(self.show_task)
+        self._restore_layout()
+        self._collect_garbage_here()
+
+    def open_files(self, paths: Iterable[Path], options: ReadOptions | None = None) -> None:
+        """Open documents, one after the other, in the background."""
+        for path in paths:
+            self.workspace.open(path, options)
+
+    def show_task(self, title: str) -> None:
+        """Bring a panel to the front."""
+        if title in self.workspace.panels:
+            self.tasks.setCurrentIndex(list(self.workspace.panels).index(title))
+
+    def demonstrate(self, folder: Path, *, force: bool = False) -> None:
+        """Capture the simulated altered cheque, find its inks, and write the results in a folder."""
+        panel = self.workspace.panels["Inks"]
+        assert isinstance(panel, InksPanel)
+        self.show_task(panel.title)
+        panel.demonstrate(folder, force=force)
+
+    @property
+    def busy(self) -> bool:
+        """Whether any background work is running."""
+        return any(worker.busy for worker in self.findChildren(Worker))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_files(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings = self.workspace.settings
+        settings.setValue("geometry", self.saveGeometry())
+        settings.setValue("columns", self._splitter.saveState())
+        settings.setValue("rows", self.viewer.saveState())
+        settings.setValue("task", self.tasks.tabText(self.tasks.currentIndex()))
+        self.hide()
+        workers = self.findChildren(Worker)
+        for worker in workers:
+            worker.cancel()
+        for worker in workers:
+            worker.stop()
+        self.workspace.shut_down()
+        super().closeEvent(event)
+
+    def _welcome(self) -> QWidget:
+        logo = QLabel(pixmap=icon("inkprism").pixmap(72, 72))
+        hint = Text("Drop a spectral cube, a scan or a folder of bands here, or capture a document.", "hint")
+        heading = Text("No document is open", "title")
+        for label in (logo, heading, hint):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = row(
+            None,
+            button("Open…", self.files.open_files),
+            button("Capture", lambda: self.show_task("Capture")),
+            None,
+        )
+        return group(column(None, logo, heading, hint, buttons, None, spacing=12))
+
+    def _restore_layout(self) -> None:
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        settings = self.workspace.settings
+        restorers = {
+            "geometry": self.restoreGeometry,
+            "columns": self._splitter.restoreState,
+            "rows": self.viewer.restoreState,
+        }
+        for name, restore in restorers.items():
+            if isinstance(state := settings.value(name), QByteArray):
+                restore(state)
+        self.show_task(str(settings.value("task", "Inks")))
+
+    def _collect_garbage_here(self) -> None:
+        """Python would otherwise collect on any thread, and Qt objects may die only on this one."""
+
+        def collect() -> None:
+            counts, limits = gc.get_count(), gc.get_threshold()
+            due = [generation for generation in range(3) if counts[generation] > limits[generation]]
+            if due:
+                gc.collect(max(due))
+
+        gc.disable()
+        timer = QTimer(self, interval=_COLLECT_MS)
+        timer.timeout.connect(collect)
+        timer.start()
+
+    def _follow_document(self) -> None:
+        document = self.workspace.current
+        self._centre.setCurrentIndex(int(document is not None))
+        self.setWindowTitle(f"{document.cube.name} – Inkprism" if document else "Inkprism")
+        if document and not self.sidebar.documents.hasFocus():
+            self.viewer.canvas.setFocus()
+
+    def _show_rendering(self, fraction: float, activity: str) -> None:
+        self.statusBar().showMessage(f"{activity}… {fraction:.0%}", 600)
+
+    def _announce(self, message: str, role: str) -> None:
+        if role != "error":
+            self.statusBar().showMessage(message, _STATUS_MS)
+            return
+        self._errors = list(dict.fromkeys([*self._errors, message]))[-_MOST_ERRORS_SHOWN:]
+        self.error.setText("\n".join(self._errors))
+        self._banner.show()
+
+    def _dismiss_errors(self) -> None:
+        self._errors.clear()
+        self.error.setText("")
+        self._banner.hide()
+
+
+def _panel_kinds() -> list[type[Panel]]:
+    names = (f"{panels.__name__}.{module.name}" for module in pkgutil.iter_modules(panels.__path__))
+    modules = map(importlib.import_module, names)
+    return sorted(
+        (module.PANEL for module in modules if hasattr(module, "PANEL")), key=lambda kind: kind.order
+    )
