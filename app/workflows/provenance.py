@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -31,6 +31,7 @@ class Provenance:
     parameters: dict[str, Any]
     versions: dict[str, str]
     simulated: bool
+    files: dict[str, dict[str, str]] = field(default_factory=dict)  # galleries and models, by role
 
     def to_record(self) -> dict[str, Any]:
         """Return the provenance ready for JSON."""
@@ -39,6 +40,11 @@ class Provenance:
 
 class Recorder:
     """Hashes a task's inputs on another thread while the task runs.
+
+    Parameters
+    ----------
+    files
+        Other files that the result depends on, by their role, such as "gallery".
 
     Examples
     --------
@@ -49,7 +55,13 @@ class Recorder:
             provenance = recorder.finish({"method": "khan"}, regions=[region])
     """
 
-    def __init__(self, operation: str, cubes: Sequence[Cube], progress: Progress = SILENT) -> None:
+    def __init__(
+        self,
+        operation: str,
+        cubes: Sequence[Cube],
+        progress: Progress = SILENT,
+        files: Mapping[str, Path] | None = None,
+    ) -> None:
         for cube in cubes:
             cube.check_unchanged()
         self._operation = operation
@@ -57,7 +69,12 @@ class Recorder:
         self._progress = progress
         self._hashing = Progress()
         self._pool = ThreadPoolExecutor(1, "hash")
-        self._inputs = self._pool.submit(lambda: tuple(_describe(cube, self._hashing) for cube in cubes))
+        self._hashed = self._pool.submit(
+            lambda: (
+                tuple(_describe(cube, self._hashing) for cube in cubes),
+                {role: _identify(path, self._hashing) for role, path in (files or {}).items()},
+            )
+        )
 
     def __enter__(self) -> "Recorder":
         return self
@@ -73,7 +90,7 @@ class Recorder:
         versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
         while True:
             try:
-                inputs = self._inputs.result(timeout=0.1)
+                inputs, files = self._hashed.result(timeout=0.1)
                 break
             except TimeoutError:
                 self._progress.check()
@@ -83,6 +100,7 @@ class Recorder:
             operation=self._operation,
             time=datetime.now().astimezone().isoformat(timespec="seconds"),
             inputs=inputs,
+            files=files,
             regions=tuple(region.to_record() for region in regions if region),
             parameters=dict(parameters),
             versions=versions,
@@ -100,10 +118,14 @@ def sha256_of(path: Path, progress: Progress = SILENT) -> str:
     return digest.hexdigest()
 
 
+def _identify(path: Path, progress: Progress) -> dict[str, str]:
+    return {"path": str(path.absolute()), "sha256": sha256_of(path, progress)}
+
+
 def _describe(cube: Cube, progress: Progress) -> dict[str, Any]:
     return {
         "name": cube.name,
-        "files": [{"path": str(path.absolute()), "sha256": sha256_of(path, progress)} for path in cube.files],
+        "files": [_identify(path, progress) for path in cube.files],
         "kind": cube.kind.value,
         "wavelengths_nm": cube.wavelengths_nm,
         "pixel_size_mm": cube.pixel_size_mm,
