@@ -1,38 +1,20 @@
-"""How far apart two sets of stroke pieces are, measured against their own variation."""
+"""The test of whether two sets of stroke pieces are two inks."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from inkprism.analysis.inks.writing import Pieces
+from inkprism.analysis.inks.pieces import Pieces, median
+from inkprism.analysis.inks.variation import MOST_SAMPLES, learn_variation, thickness_effects
 from inkprism.core.arrays import Array, Floats, Mask
 
-MOST_LINKS = 4000
-PRIOR_LINKS = 20  # the scatter among pixels counts for this many links; it steadies small regions
-FINEST_VARIATION = 3e-4  # no spectrum is trusted more closely than this, even without noise
-
-
-@dataclass(frozen=True, eq=False)
-class Variation:
-    """How a spectrum varies along strokes of one ink.
-
-    Parameters
-    ----------
-    slopes
-        (measure, channel): what a piece's build adds to its spectrum.
-    whitening
-        (channel, channel): turns what is left into independent parts of unit variance.
-    """
-
-    slopes: Floats
-    whitening: Floats
-
-    def corrected(self, pieces: Pieces) -> Floats:
-        """Return the spectra without the effect of build."""
-        return pieces.spectra - pieces.build @ self.slopes
-
-    def whitened(self, pieces: Pieces) -> Floats:
-        return self.corrected(pieces) @ self.whitening
+# Any one ink can be cut into halves whose strength is about 2.7; the best cut of many reaches 3.5.
+STRENGTH_NEEDED = 3.55
+ANGLE_NEEDED_DEGREES = 0.7
+FULLEST_VALLEY = 0.8
+SLOPE_DOUBT = 0.3  # the share of the correction for build that may be wrong
+# Without paper to divide by, the colour of paper and light stays in the ink. This is in optical density.
+DIFFERENCE_NEEDED_WITHOUT_PAPER = 0.024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,127 +24,83 @@ class Contrast:
     Parameters
     ----------
     strength
-        The gap in standard deviations of the pieces, along the direction that parts them best.
+        The gap in standard deviations of the strokes, along the direction that parts them best.
     needed
-        The strength that chance does not reach with so many pieces.
-    valley
-        How crowded the gap is at its emptiest, as a share of the smaller set's peak.
+        The strength that distinguishes two inks, given how much writing there is and how small the angle.
     angle_degrees
         Between the two spectra, at equal build.
+    merit
+        The smallest share of what is needed, over all the tests: 1 or more means two inks.
     axis, middle
         ``axis @ (spectrum, build) - middle`` is -1/2 for the first set and 1/2 for the second.
+    noise
+        The standard deviation of a typical piece on that scale.
     """
 
     strength: float
     needed: float
-    valley: float
     angle_degrees: float
+    merit: float
     axis: Floats
     middle: float
-    explained: float
-
-    @property
-    def merit(self) -> float:
-        """The least share of what is asked, over all tests; 1 or more means two inks."""
-        return min(self.strength / self.needed, self.angle_degrees / 0.5, 0.6 / max(self.valley, 1e-3))
+    noise: float
 
 
-def subset(pieces: Pieces, chosen: Array) -> Pieces:
-    """Return some pieces, given by index, with the links among them."""
-    place = np.full(len(pieces), -1)
-    place[chosen] = np.arange(len(chosen))
-    links = place[pieces.links]
-    return Pieces(
-        pieces.spectra[chosen],
-        pieces.build[chosen],
-        pieces.weight[chosen],
-        pieces.sound[chosen],
-        links[:, (links >= 0).all(axis=0)],
-        pieces.scatter,
-    )
+def contrast_between(pieces: Pieces, first: Array, second: Array) -> Contrast:
+    """Measure two groups of pieces, given by index. Neither may be empty."""
+    both = np.concatenate([first, second])
+    return contrast_of(pieces.subset(both), np.arange(len(both)) >= len(first))
 
 
-def learn_variation(pieces: Pieces, sides: Array | None = None) -> Variation:
-    """Learn from touching pieces, which nearly always share an ink; links across `sides` are ignored."""
-    links = pieces.links if sides is None else pieces.links[:, np.equal(*sides[pieces.links])]
-    first, second = links[:, :: 1 + links.shape[1] // MOST_LINKS]
-    channels = pieces.spectra.shape[1]
-    steps = np.hstack([part[first] - part[second] for part in (pieces.spectra, pieces.build)])
-    precision = precision_of(pieces)
-    steps /= np.sqrt(1 / precision[first] + 1 / precision[second])[:, None]
-    prior = PRIOR_LINKS * pieces.scatter / np.median(pieces.weight)
-    trust = np.ones(len(steps))
-    for _ in range(3):
-        covariance = ((steps.T * trust) @ steps + prior) / (trust.sum() + PRIOR_LINKS)
-        build, mixed = covariance[channels:, channels:], covariance[channels:, :channels]
-        slopes = np.linalg.solve(build + np.diag(1e-3 * np.diag(build) + 1e-9), mixed)
-        variances, axes = np.linalg.eigh(covariance[:channels, :channels] - mixed.T @ slopes)
-        whitening = axes / np.sqrt(np.maximum(variances, 0) + FINEST_VARIATION**2)
-        if not len(steps):
-            break
-        # Links across a crossing of two inks are outliers.
-        distance = np.square((steps[:, :channels] - steps[:, channels:] @ slopes) @ whitening).sum(axis=1)
-        trust = np.minimum(1, (1.5 * np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
-    return Variation(slopes, whitening)
+def contrast_of(pieces: Pieces, second: Mask, excuses: Floats | None = None) -> Contrast:
+    """Measure the pieces marked `second` against the rest. Neither set may be empty.
 
-
-def precision_of(pieces: Pieces) -> Floats:
-    """Return the inverse of each piece's variance, relative to a typical one's."""
-    return 2 / (1 + np.median(pieces.weight) / pieces.weight)
-
-
-def along_strokes(values: Floats, weight: Floats, links: Array) -> Floats:
-    """Average one value per piece with those of the pieces that touch it."""
-    ends, others = links.ravel(), links[::-1].ravel()
-    weighted = values * weight
-    total = weighted + np.bincount(ends, weighted[others], len(values))
-    return total / (weight + np.bincount(ends, weight[others], len(values)))
-
-
-def contrast_of(pieces: Pieces, second: Mask) -> Contrast:
-    """Measure the pieces marked `second` against the rest. Neither set may be empty."""
+    `excuses` are (effect, channel) differences that the sets could show in one ink, besides thickness.
+    """
     variation = learn_variation(pieces, second)
-    corrected, precision = variation.corrected(pieces), precision_of(pieces)
-    white = corrected @ variation.whitening
-    sides = ~second, second
-    counts = np.array([np.count_nonzero(side) for side in sides])
-    centres = np.stack([(precision * side) @ white / (precision @ side) for side in sides])
-
-    # Variation between strokes, which touching pieces do not show, also counts against a direction.
-    some = slice(None, None, 1 + len(pieces) // MOST_LINKS)
-    residuals = (white[some] - centres[second[some].astype(int)]) * np.sqrt(precision[some, None])
-    channels = white.shape[1]
-    prior = len(residuals) + 10 * channels
-    covariance = (residuals.T @ residuals + prior * np.eye(channels)) / (len(residuals) + prior)
-    direction = np.linalg.solve(covariance, centres[1] - centres[0])
-    direction /= np.linalg.norm(direction) + 1e-12
+    sides = np.stack([~second, second])
+    shares = sides * pieces.precision / (sides @ pieces.precision)[:, None]
+    builds = shares @ pieces.build
+    spectra = shares @ pieces.spectra - (builds - builds.mean(axis=0)) @ variation.slopes
+    white = variation.whitened(pieces)
+    effects = [
+        thickness_effects(spectra.mean(axis=0), builds[:, 0], pieces.has_paper),
+        SLOPE_DOUBT * (builds[1] - builds[0])[:, None] * variation.slopes,
+    ]
+    doubt = np.vstack(effects if excuses is None else [*effects, excuses]) @ variation.whitening
+    direction = _parting_direction(pieces, second, white, shares @ white, doubt)
 
     position = white @ direction
-    low, high = (float(np.median(position[side])) for side in sides)
+    low, high = (median(position[side]) for side in sides)
     gap = max(high - low, 1e-9)
-    deviation = np.abs(position - np.where(second, high, low)) * np.sqrt(precision)
-    spreads = np.array([1.4826 * np.median(deviation[side]) for side in sides])
-    pooled = max(counts @ spreads**2 / counts.sum(), 0.7)
-    spread = np.sqrt(np.mean((counts * spreads**2 + 8 * pooled) / (counts + 8)))
-    # Means of few pieces differ by chance in every channel.
-    strength = np.sqrt(max(0, (gap / max(spread, 0.7)) ** 2 - channels * (1 / counts).sum()))
+    smooth = pieces.along_strokes(position)
+    fewest = int(sides.sum(axis=1).min())
+    # Averaging along strokes shows a faint difference; not averaging, a short stroke that touches others.
+    doubt_variance = np.square(doubt @ direction).sum()
+    strength = max(
+        _strength(pieces, sides, position, 0.8, doubt_variance),
+        _strength(pieces, sides, smooth, 0.4 + 0.6 * min(1, 4 / fewest), doubt_variance),
+    )
+    angle_degrees = angle_between(*spectra)
 
-    smooth = (along_strokes(position, precision, pieces.links) - low) / gap
-    crowds = [np.count_nonzero(np.abs(smooth - place) < 1 / 8) for place in np.linspace(0, 1, 9)]
-    valley = min(crowds[2:7]) / max(1, min(max(crowds[:2]), max(crowds[-2:])))
-
-    spectra = np.stack([(precision * side) @ corrected / (precision @ side) for side in sides])
-    spectra += pieces.build.mean(axis=0) @ variation.slopes
+    # More is asked of a small group, which a blob can explain, and of little writing, which hides drift.
+    strength_needed = STRENGTH_NEEDED + 14 / fewest + 60 / len(pieces)
+    angle_needed = ANGLE_NEEDED_DEGREES + 3 / fewest + 40 / len(pieces)
+    if not pieces.has_paper:
+        angle_needed = max(angle_needed, np.degrees(DIFFERENCE_NEEDED_WITHOUT_PAPER / builds[:, 0].mean()))
+    needed = max(strength_needed, strength * angle_needed / max(angle_degrees, 1e-3))
+    merit = strength / needed
+    if strength < 4 * strength_needed:
+        merit = min(merit, FULLEST_VALLEY / max(_valley((smooth - low) / gap), 1e-3))
     axis = variation.whitening @ direction / gap
-    build = np.diff([(precision * side) @ pieces.build / (precision @ side) for side in sides], axis=0)[0]
     return Contrast(
-        strength=float(strength),
-        needed=3.8 + 5 / np.sqrt(counts.min()) if counts.min() >= 2 else np.inf,
-        valley=valley,
-        angle_degrees=angle_between(*spectra),
+        strength=strength,
+        needed=float(needed),
+        angle_degrees=angle_degrees,
+        merit=float(merit) if _is_writing(pieces, sides[sides.sum(axis=1).argmin()]) else 0.0,
         axis=np.concatenate([axis, -variation.slopes @ axis]),
         middle=(low + high) / 2 / gap,
-        explained=float(build[0] / pieces.build[:, 0].mean()),
+        noise=1 / gap,
     )
 
 
@@ -170,3 +108,43 @@ def angle_between(first: Floats, second: Floats) -> float:
     """Return the angle between two spectra, in degrees."""
     cosine = first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-30)
     return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
+
+
+def _parting_direction(pieces: Pieces, second: Mask, white: Floats, centres: Floats, doubt: Floats) -> Floats:
+    """Fisher's discriminant. It adds the variation between strokes, which touching pieces do not show."""
+    some = slice(None, None, 1 + len(pieces) // MOST_SAMPLES)
+    residuals = (white[some] - centres[second[some].astype(int)]) * np.sqrt(pieces.precision[some, None])
+    channels = white.shape[1]
+    prior = 10 * channels
+    covariance = (residuals.T @ residuals + prior * np.eye(channels)) / (len(residuals) + prior)
+    direction = np.linalg.solve(covariance + doubt.T @ doubt, centres[1] - centres[0])
+    return direction / (np.linalg.norm(direction) + 1e-12)
+
+
+def _strength(pieces: Pieces, sides: Mask, position: Floats, least_variance: float, doubt: float) -> float:
+    """The gap between the sides' medians over their robust spread. Each side counts equally."""
+    counts = sides.sum(axis=1)
+    middles, variances, precisions = np.empty((3, 2))
+    for index, side in enumerate(sides):
+        own, precision = position[side], pieces.precision[side]
+        middles[index], precisions[index] = median(own), median(precision)
+        variances[index] = 1.4826**2 * median((own - middles[index]) ** 2 * precision)
+    pooled = max(counts @ variances / counts.sum(), least_variance)
+    variances = np.maximum((counts * variances + 8 * pooled) / (counts + 8), least_variance)
+    squared = (middles[1] - middles[0]) ** 2 / (np.mean(variances / precisions) + doubt)
+    by_chance = pieces.spectra.shape[1] * (1 / counts).sum()  # means of few pieces differ in every channel
+    return float(np.sqrt(max(0, squared - by_chance)))
+
+
+def _valley(place: Floats) -> float:
+    """How crowded the way from 0 to 1 is at its emptiest, as a share of the lower end. A drift fills it."""
+    crowds = [np.count_nonzero(np.abs(place - step) < 1 / 8) for step in np.linspace(0, 1, 9)]
+    return min(crowds[2:7]) / max(1, min(max(crowds[:2]), max(crowds[-2:])))
+
+
+def _is_writing(pieces: Pieces, own: Mask) -> bool:
+    """Whether some pieces form strokes of their own, unlike specks of dirt or blobs within other strokes."""
+    ends = own[pieces.links]
+    inner = np.count_nonzero(ends[0] & ends[1])
+    outer = np.count_nonzero(ends[0] ^ ends[1])
+    return bool(outer <= 2 * inner + 2 and (inner >= 2 or own.mean() >= 0.004))

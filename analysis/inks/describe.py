@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inkprism.analysis.inks.results import Ink
+from inkprism.analysis.inks.results import Entry, Ink
 from inkprism.analysis.inks.writing import Writing, density_of
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import Cube
@@ -16,7 +16,15 @@ RULE_CELLS = 10  # a straight run this many pieces long is longer than a pen mak
 def describe_ink(cube: Cube, writing: Writing, label: int, own: Mask) -> Ink:
     """Summarise the ink whose pixels, among those of `writing`, are `own`."""
     mean, spread = mean_and_spread(cube.values(writing.stored[:, interior(writing, own)]))
-    return Ink(label, int(np.count_nonzero(own)), mean, spread, _is_ruled(writing, own))
+    return Ink(label, int(np.count_nonzero(own)), mean, spread, is_ruled(writing, own))
+
+
+def describe_entry(cube: Cube, writing: Writing, group: Array) -> Entry:
+    """Summarise a group of pieces, each counting once."""
+    pixels = interior(writing, np.isin(writing.piece, group) & (writing.density > 0))
+    _, stroke, sizes = np.unique(writing.piece[pixels], return_inverse=True, return_counts=True)
+    strokes = np.stack([np.bincount(stroke, band) / sizes for band in cube.values(writing.stored[:, pixels])])
+    return Entry(*mean_and_spread(strokes), len(group))
 
 
 def interior(writing: Writing, own: Mask) -> Array:
@@ -53,7 +61,8 @@ def telling_bands(first: Floats, second: Floats) -> tuple[int, ...]:
     return tuple(int(band) for band in ranked if np.isfinite(clarity[band]))
 
 
-def _is_ruled(writing: Writing, own: Mask) -> bool:
+def is_ruled(writing: Writing, own: Mask) -> bool:
+    """Return whether much of some ink lies in long level or upright lines."""
     step = writing.cell_px // 4
     rows, columns = writing.rows[own] // step, writing.columns[own] // step
     picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)

@@ -131,7 +131,15 @@ class InkResult:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One side of a comparison: mean and spread of its strokes in each band compared, and their number."""
+    """One side of a comparison.
+
+    Parameters
+    ----------
+    mean, spread
+        Mean and standard deviation over its strokes in each band compared, in its cube's units.
+    strokes
+        How many short pieces of stroke were measured. With none, `mean` and `spread` are NaN.
+    """
 
     mean: Floats
     spread: Floats

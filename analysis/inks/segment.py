@@ -1,23 +1,32 @@
 """Segmenting a page by ink, unaided or from marked examples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from inkprism.analysis.inks import describe
-from inkprism.analysis.inks.grouping import FEWEST_PIECES, contrast_between, group_pieces
+from inkprism.analysis.inks.contrast import contrast_between
+from inkprism.analysis.inks.grouping import FEWEST_PIECES, group_pieces, grow_examples
 from inkprism.analysis.inks.khan import khan_labels
 from inkprism.analysis.inks.labelling import Contrasts, label_pixels
-from inkprism.analysis.inks.results import UNASSIGNED, InkParameters, InkResult, Outcome, Separation
-from inkprism.analysis.inks.strokes import Strokes, find_strokes
-from inkprism.analysis.inks.writing import Writing, read_writing
+from inkprism.analysis.inks.results import (
+    MOST_INKS,
+    PAPER,
+    UNASSIGNED,
+    InkParameters,
+    InkResult,
+    Outcome,
+    Separation,
+)
+from inkprism.analysis.inks.strokes import find_strokes
+from inkprism.analysis.inks.writing import Writing, obstacle, read_writing
 from inkprism.core.arrays import Array, Bytes, Mask
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
-FEWEST_BANDS = 3
 DEFAULTS = InkParameters()
 
 
@@ -43,11 +52,19 @@ def segment_inks(
     if not strokes.ink.any():
         return _blank(cube)
     writing = read_writing(cube, strokes, progress.part(0.25, 0.55))
-    if reason := obstacle(cube, writing):
+    if reason := obstacle(writing, FEWEST_PIECES):
         return _unexamined(cube, writing, reason)
     groups = group_pieces(writing.pieces, parameters.inks, progress.part(0.55, 0.8))
-    contrasts = _contrasts(writing, groups)
-    labels = label_pixels(writing, len(groups), contrasts, progress.part(0.8, 0.95))
+    while True:
+        contrasts = _contrasts(writing, groups)
+        labels = label_pixels(writing, groups, contrasts, progress.part(0.8, 0.95))
+        # A group that cannot hold on to its own pixels was the fringe of others.
+        held = [
+            len(np.intersect1d(_pieces_of(writing, labels == n), g)) / len(g) for n, g in enumerate(groups, 1)
+        ]
+        if parameters.inks or len(groups) == 1 or min(held) >= 0.5:
+            break
+        del groups[int(np.argmin(held))]
     largest_first = np.argsort(-np.bincount(labels, minlength=256)[1 : len(groups) + 1], kind="stable")
     found = Outcome.DISTINGUISHED if len(groups) > 1 else Outcome.NOT_DISTINGUISHED
     outcome = Outcome.IMPOSED if parameters.inks else found
@@ -57,26 +74,37 @@ def segment_inks(
 def label_from_marks(
     cube: Cube, marks: Sequence[Mask], *, within: Mask | None = None, progress: Progress = SILENT
 ) -> InkResult:
-    """Label the writing from marked examples: the strokes in ``marks[i]`` train label ``i + 1``."""
-    strokes = find_strokes(cube, None if within is None else np.any([within, *marks], axis=0), progress)
-    writing = read_writing(cube, strokes, progress)
-    groups = [_pieces_of(writing, mark[writing.rows, writing.columns]) for mark in marks]
-    if not all(map(len, groups)):
-        raise InputError("A mark holds no writing.")
+    """Label the writing from marked examples: the strokes in ``marks[i]`` train label ``i + 1``.
+
+    Material that is distinguished from every mark stays unassigned. Marks may lie outside `within`.
+
+    Raises
+    ------
+    InputError
+        If a mark holds no strokes of its own, or there are no marks or too many.
+    """
+    if not 1 <= len(marks) <= MOST_INKS:
+        raise InputError(f"Mark from 1 to {MOST_INKS} inks, not {len(marks)}.")
+    strokes = find_strokes(
+        cube, None if within is None else np.any([within, *marks], axis=0), progress.part(0, 0.25)
+    )
+    if not strokes.ink.any():
+        return _blank(cube)
+    writing = read_writing(cube, strokes, progress.part(0.25, 0.55))
+    if reason := obstacle(writing, 1):
+        return _unexamined(cube, writing, reason)
+    marked = np.stack([mark[writing.rows, writing.columns] for mark in marks])
+    examples = [_pieces_of(writing, own & (marked.sum(axis=0) == 1)) for own in marked]
+    for number, example in enumerate(examples, 1):
+        if not len(example):
+            raise InputError(f"Mark {number} holds too little writing of its own. Mark a few whole strokes.")
+    groups = grow_examples(writing.pieces, examples, progress.part(0.55, 0.8))
     contrasts = _contrasts(writing, groups)
-    labels = label_pixels(writing, len(groups), contrasts, progress)
-    return _result(cube, writing, labels, range(len(groups)), contrasts, Outcome.IMPOSED)
-
-
-def obstacle(cube: Cube, writing: Writing) -> str:
-    """Return why the writing cannot be examined, or nothing if it can."""
-    if cube.bands < FEWEST_BANDS:
-        return f"telling inks apart takes at least {FEWEST_BANDS} bands, and there are only {cube.bands}"
-    if len(writing.bands) < FEWEST_BANDS:
-        return "too many bands are clipped or hold no data"
-    if np.count_nonzero(writing.pieces.sound) < FEWEST_PIECES:
-        return "there is too little writing to measure"
-    return ""
+    labels = label_pixels(writing, groups, contrasts, progress.part(0.8, 0.95))
+    labels[labels > len(marks)] = UNASSIGNED
+    if within is not None:
+        labels[~within[writing.rows, writing.columns]] = PAPER
+    return _result(cube, writing, labels, range(len(marks)), contrasts, Outcome.IMPOSED)
 
 
 def _by_khan(cube: Cube, parameters: InkParameters, within: Mask | None, progress: Progress) -> InkResult:
@@ -86,19 +114,19 @@ def _by_khan(cube: Cube, parameters: InkParameters, within: Mask | None, progres
     if not page.any():
         return _blank(cube)
     found = find_strokes(cube, within, progress.part(0.6, 0.75))
-    strokes = Strokes(found.window, page[found.window] > 0, found.bare, found.contrast, found.width_px)
+    strokes = replace(found, ink=page[found.window] > 0)
     writing = read_writing(cube, strokes, progress.part(0.75, 0.95))
     labels = page[writing.rows, writing.columns]
     count = int(labels[labels != UNASSIGNED].max(initial=0))
     groups = [_pieces_of(writing, labels == label + 1) for label in range(count)]
-    contrasts = {} if obstacle(cube, writing) else _contrasts(writing, groups)
+    contrasts = {} if obstacle(writing, 1) else _contrasts(writing, groups)
     return _result(cube, writing, labels, range(count), contrasts, Outcome.IMPOSED)
 
 
 def _pieces_of(writing: Writing, own: Mask) -> Array:
     """The sound pieces that are mostly made of some pixels."""
     share = np.bincount(writing.piece, own) / np.bincount(writing.piece)
-    return np.flatnonzero(writing.pieces.sound & (share > 0.5))
+    return np.flatnonzero(writing.pieces.sound & (share > 0.4))
 
 
 def _contrasts(writing: Writing, groups: Sequence[Array]) -> Contrasts:
@@ -124,7 +152,7 @@ def _result(
 ) -> InkResult:
     """Describe the groups, numbering them from 1 in the given `order`."""
     page = np.zeros(cube.page_shape, np.uint8)
-    page[writing.rows, writing.columns] = np.where(labels == UNASSIGNED, UNASSIGNED, 0)
+    page[writing.rows, writing.columns] = np.where(labels == UNASSIGNED, UNASSIGNED, PAPER)
     inks, shapes = {}, {}
     for label, group in enumerate(order, 1):
         own = labels == group + 1
@@ -143,5 +171,5 @@ def _result(
         for first, second in combinations(inks, 2)
         if (contrast := contrasts.get((min(first, second), max(first, second))))
     ]
-    paper = describe.mean_and_spread(writing.paper)[0] if writing.has_paper else None
+    paper = describe.mean_and_spread(writing.paper)[0] if writing.pieces.has_paper else None
     return InkResult(page, tuple(inks.values()), outcome, "", tuple(separations), paper)

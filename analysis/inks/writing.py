@@ -5,48 +5,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from inkprism.analysis.inks.pieces import Pieces
 from inkprism.analysis.inks.strokes import Strokes
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import ALL, Cube
 from inkprism.core.progress import Progress
 
+FEWEST_BANDS = 3
 MOST_CHANNELS = 20  # neighbouring bands are averaged down to this many: dyes have broad peaks
 SMALLEST_CELL_PX = 8
 CELL_WIDTHS = 2.0
 DARKEST = 0.1  # added to transmittance before its logarithm, so that noise near black stays small
 PAPER_SAMPLES_PER_SIDE = 4
 MOST_MISSING = 0.2  # a band that lacks more than this share of its ink or paper samples is left out
-
-
-@dataclass(frozen=True, eq=False)
-class Pieces:
-    """Runs of stroke about twice as long as they are wide. These are the statistical samples.
-
-    Parameters
-    ----------
-    spectra
-        (piece, channel): optical density over its mean, so that thickness largely cancels.
-    build
-        (piece, measure): thickness and profile, which colour a spectrum without being ink.
-    weight
-        How precisely each was measured: its pixels' summed squared density.
-    sound
-        Whether each is whole and clean enough to draw conclusions from.
-    links
-        (2, link): pairs of pieces that touch.
-    scatter
-        The covariance of spectra and build among the pixels of one piece, at unit weight.
-    """
-
-    spectra: Floats
-    build: Floats
-    weight: Floats
-    sound: Mask
-    links: Array
-    scatter: Floats
-
-    def __len__(self) -> int:
-        return len(self.weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +30,6 @@ class Writing:
         Of each pixel, on the page.
     piece
         The piece of each pixel.
-    neighbours
-        (8, pixel): the index of each touching ink pixel, or -1.
     density
         Each pixel's mean optical density; 0 if it holds no usable data.
     terms
@@ -69,8 +38,6 @@ class Writing:
         (band, pixel): the cube's stored numbers.
     paper
         (band, piece): the paper beside each piece in the cube's units, or a flat stand-in if it is masked.
-    has_paper
-        Whether `paper` was measured.
     bands
         Those that hold enough data to use.
     """
@@ -79,21 +46,29 @@ class Writing:
     rows: Array
     columns: Array
     piece: Array
-    neighbours: Array
     density: Floats
     terms: Floats
     stored: Array
     paper: Floats
-    has_paper: bool
     bands: Array
     cell_px: int
 
+    def neighbours_among(self, pixels: Array) -> Array:
+        """Return (8, pixel): the place in `pixels` of each of their neighbours, or -1."""
+        rows, columns = self.rows[pixels], self.columns[pixels]
+        stride = int(columns.max()) + 3
+        at = (rows - rows.min() + 1).astype(np.intp) * stride + columns + 1
+        place = np.full(at.max() + stride + 2, -1, np.int32)
+        place[at] = np.arange(len(at))
+        onward = np.array([1, stride, stride + 1, stride - 1])
+        return np.stack([place.take(at + move) for move in (*onward, *-onward)])
 
-def read_writing(cube: Cube, strokes: Strokes, progress: Progress) -> Writing:
-    """Measure the strokes, of which there must be some, against the paper beside them."""
+
+def read_writing(cube: Cube, strokes: Strokes, progress: Progress, bands: Array | None = None) -> Writing:
+    """Measure strokes, of which there must be some, in the given `bands` or else in all that are usable."""
     cell_px = max(SMALLEST_CELL_PX, round(CELL_WIDTHS * strokes.width_px))
     rows, columns = np.divmod(np.flatnonzero(strokes.ink).astype(np.int32), np.int32(strokes.ink.shape[1]))
-    piece, count = _cut(rows, columns, cell_px)
+    piece, count, links = _cut(rows, columns, cell_px)
     size = np.bincount(piece, minlength=count)
     cells = np.zeros((2, count), np.intp)
     cells[:, piece] = rows // cell_px, columns // cell_px
@@ -106,14 +81,14 @@ def read_writing(cube: Cube, strokes: Strokes, progress: Progress) -> Writing:
     if has_paper:
         paper_values = cube.values(stored_paper)
         paper = _paper_beside(paper_values, paper_at, cells, cell_px)
-        bands = _usable_bands(some_ink, paper_values)
     else:
         white = 2 * np.percentile(np.nan_to_num(some_ink), 99)
-        paper = np.full((cube.bands, count), white or np.nan, np.float32)
-        bands = _usable_bands(some_ink, paper)
+        paper = paper_values = np.full((cube.bands, count), white or np.nan, np.float32)
+    if bands is None:
+        bands = _usable_bands(some_ink, paper_values)
 
     channels = channels_of(bands)
-    terms = np.empty((len(channels) + 6, len(rows)), np.float32)
+    terms = np.empty((len(channels) + 5, len(rows)), np.float32)
     for index, channel in enumerate(channels):
         progress.report(0.6 + 0.2 * index / len(channels), "Measuring the strokes")
         light = cube.values(stored[channel]).sum(axis=0)
@@ -123,17 +98,25 @@ def read_writing(cube: Cube, strokes: Strokes, progress: Progress) -> Writing:
     terms[len(channels) :] = _build(strokes, rows, columns, density)
 
     progress.report(0.85, "Measuring the strokes")
-    neighbours = _neighbours(rows, columns, strokes.ink.shape)
     rows, columns = rows + strokes.window[0].start, columns + strokes.window[1].start
     # Bands that are out of register run out of picture at the border.
     doubtful = (density == 0) | (rows % (cube.rows - 1 or 1) == 0) | (columns % (cube.columns - 1 or 1) == 0)
     sound = (size >= 0.4 * cell_px * min(strokes.width_px, 0.5 * cell_px) * 0.6) & (
         np.bincount(piece, doubtful, count) < 0.1 * size
     )
-    pieces = _pieces(terms, len(channels), density, piece, sound, neighbours)
-    return Writing(
-        pieces, rows, columns, piece, neighbours, density, terms, stored, paper, has_paper, bands, cell_px
-    )
+    pieces = _pieces(terms, len(channels), density, piece, sound, links, has_paper)
+    return Writing(pieces, rows, columns, piece, density, terms, stored, paper, bands, cell_px)
+
+
+def obstacle(writing: Writing, fewest_pieces: int) -> str:
+    """Return why some writing cannot be examined, or nothing if it can."""
+    if len(writing.stored) < FEWEST_BANDS:
+        return f"there are fewer than {FEWEST_BANDS} bands to tell inks apart by"
+    if len(writing.bands) < FEWEST_BANDS:
+        return "too many bands are clipped or hold no data"
+    if np.count_nonzero(writing.pieces.sound) < fewest_pieces:
+        return "there is too little writing to measure"
+    return ""
 
 
 def channels_of(bands: Array) -> list[Array]:
@@ -147,13 +130,22 @@ def density_of(transmittance: Floats) -> Floats:
     return np.log(np.float32(1 + DARKEST) / (np.maximum(transmittance, 0) + np.float32(DARKEST)))
 
 
-def _cut(rows: Array, columns: Array, cell_px: int) -> tuple[Array, int]:
-    """Number the connected ink within each cell of a grid, by opening a gap between the cells."""
+def _cut(rows: Array, columns: Array, cell_px: int) -> tuple[Array, int, Array]:
+    """Each pixel's piece, their number and their links. A gap is opened between the cells of a grid."""
     at = rows + rows // cell_px, columns + columns // cell_px
-    spaced = np.zeros((at[0].max() + 1, at[1].max() + 1), np.uint8)
+    spaced = np.zeros((at[0].max() + 3, at[1].max() + 3), np.uint8)
     spaced[at] = 1
-    count, numbers = cv2.connectedComponents(spaced)
-    return numbers[at].astype(np.intp) - 1, count - 1
+    labels, numbers = cv2.connectedComponents(spaced)
+    codes = []
+    for picture in numbers, numbers.T:
+        after = picture[cell_px + 1 :: cell_px + 1]
+        before = picture[cell_px - 1 :: cell_px + 1][: len(after)]
+        gap, along = np.nonzero(before)
+        for move in -1, 0, 1:
+            first, second = before[gap, along].astype(np.intp), after[gap, along + move]
+            codes.append((first * labels + second)[second > 0])
+    links = np.stack(np.divmod(np.unique(np.concatenate(codes)), labels)) - 1
+    return numbers[at].astype(np.intp) - 1, labels - 1, links
 
 
 def _paper_samples(strokes: Strokes, cells: Array, cell_px: int) -> tuple[Array, Array]:
@@ -232,20 +224,11 @@ def _build(strokes: Strokes, rows: Array, columns: Array, density: Floats) -> li
     height, width = strokes.ink.shape
     outward = (across * (columns - width / 2) + along * (rows - height / 2)) / max(height, width)
     curvature = gain * (left + right + up + down - 4 * here)
-    return [density**2, density**3, curvature, across, along, outward]
-
-
-def _neighbours(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
-    stride = shape[1] + 2
-    at = (rows + 1).astype(np.intp) * stride + columns + 1
-    index = np.full((shape[0] + 2) * stride, -1, np.int32)
-    index[at] = np.arange(len(at))
-    onward = np.array([1, stride, stride + 1, stride - 1])
-    return np.stack([index.take(at + move) for move in (*onward, *-onward)])
+    return [density**2, curvature, across, along, outward]
 
 
 def _pieces(
-    terms: Floats, channels: int, density: Floats, piece: Array, sound: Mask, neighbours: Array
+    terms: Floats, channels: int, density: Floats, piece: Array, sound: Mask, links: Array, has_paper: bool
 ) -> Pieces:
     count = len(sound)
     weight = np.maximum(np.bincount(piece, density**2, count), 1e-9)
@@ -254,12 +237,5 @@ def _pieces(
     some = some[:: 1 + len(some) // 20_000]
     residuals = terms[:, some].T - density[some, None] * means[piece[some]]
     scatter = residuals.T @ residuals / max(1, len(some))
-
-    codes = []
-    for neighbour in neighbours[:4]:
-        other = piece[neighbour]
-        touching = np.flatnonzero((neighbour >= 0) & (other != piece))
-        first, second = piece[touching], other[touching]
-        codes.append(np.minimum(first, second) * count + np.maximum(first, second))
-    links = np.stack(np.divmod(np.unique(np.concatenate(codes)), count))
-    return Pieces(means[:, :channels], means[:, channels:], weight, sound, links, scatter)
+    scatter /= np.median(weight[sound]) if sound.any() else 1
+    return Pieces(means[:, :channels], means[:, channels:], weight, sound, links, scatter, has_paper)
