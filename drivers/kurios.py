@@ -106,9 +106,7 @@ class Kurios(SerialFilter):
             ("BW", _BANDWIDTH_CODES[self._bandwidth], "has changed bandwidth"),
         ):
             if all(self._query(key) != wanted for _ in range(2)):
-                raise DeviceError(
-                    f"{self._name} {change}. Check its power, leave its buttons alone, and connect again."
-                )
+                raise self._disturbed(change)
 
     def _read_wavelength(self) -> float:
         return self._query("WL")

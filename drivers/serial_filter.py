@@ -32,11 +32,12 @@ class SerialFilter(ABC):
         self._link = SerialLink(port_name, timeout_ms / 1000)
         self._clock = clock
         self._last: Tuning | None = None  # None whenever the filter might be anywhere
+        self._disturbance: DeviceError | None = None
 
     def open(self, progress: Progress = SILENT) -> None:
         """Connect, initialise and warm up."""
         self._link.progress = progress
-        self._last = None
+        self._last = self._disturbance = None
         try:
             progress.report(0, f"Connecting to the {self.title}")
             self._connect(progress)
@@ -52,15 +53,34 @@ class SerialFilter(ABC):
         self._link.close()
 
     def tune(self, wavelength_nm: float) -> Tuning:
-        """Send the filter to a wavelength and confirm it, without waiting for it to settle."""
+        """Send the filter to a wavelength and confirm it, without waiting for it to settle.
+
+        It first confirms that the filter is still where it was left, which vouches for the frames since.
+        """
         shortest_nm, longest_nm = self.range_nm
         if not shortest_nm <= wavelength_nm <= longest_nm:
             raise InputError(
                 f"{self._name} cannot reach {wavelength_nm:g} nm. "
                 f"Choose from {shortest_nm:g} to {longest_nm:g} nm."
             )
+        if self._disturbance:
+            raise self._disturbance
+        self._retry(self._check_unmoved)
         self._last = self._retry(lambda: self._tune_once(wavelength_nm))
         return self._last
+
+    def _check_unmoved(self) -> None:
+        if self._last and self._read_wavelength() != self._last.wavelength_nm:
+            found_nm = self._twice(self._read_wavelength)
+            if found_nm != self._last.wavelength_nm:
+                raise self._disturbed(f"moved by itself from {self._last.wavelength_nm:g} to {found_nm:g} nm")
+
+    def _disturbed(self, change: str) -> DeviceError:
+        """Return the error for a change that we did not make. No retry clears it; only `open` does."""
+        self._disturbance = DeviceError(
+            f"{self._name} {change}. Check its power, leave its controls alone, and connect again."
+        )
+        return self._disturbance
 
     def _tune_once(self, wavelength_nm: float) -> Tuning:
         last, self._last = self._last, None

@@ -127,7 +127,7 @@ class VariSpec(SerialFilter):
     def _check_state(self) -> None:
         status = self._status()
         if status & _READY != _READY and self._twice(self._status) & _READY != _READY:
-            raise DeviceError(f"{self._name} has restarted. Check its power, then connect again.")
+            raise self._disturbed("has restarted")
         if status & _ERROR_PENDING:
             code = int(self._query("R", r"R\s*(\d+)")[0])
             raise ReplyError(f"refused to tune (error {code}: {_ERRORS.get(code, 'see its manual')})")

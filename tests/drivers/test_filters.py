@@ -30,7 +30,8 @@ def test_varispec_byte_for_byte(varispec, opened):
     assert (device.identity, device.range_nm) == (Identity("CRi VariSpec", "50782"), (400, 720))
     varispec.received.clear()
     assert device.tune(432.1).wavelength_nm == 432.1
-    assert varispec.received == b"W 432.10\r!!@W ?\r"
+    assert device.tune(440).wavelength_nm == 440
+    assert varispec.received == b"W 432.10\r!!@W ?\r" + b"W ?\rW 440.00\r!!@W ?\r"
 
 
 @both_cables
@@ -41,7 +42,7 @@ def test_kurios_byte_for_byte(kurios, opened):
     assert device.settings == {"bandwidth": "narrow"}
     kurios.received.clear()
     assert [device.tune(nm).wavelength_nm for nm in (600.0, 432.125)] == [600, 432.125]
-    assert kurios.received == b"WL=600\rST?\rOM?\rBW?\rWL?\rWL=432.125\rST?\rOM?\rBW?\rWL?\r"
+    assert kurios.received == b"WL=600\rST?\rOM?\rBW?\rWL?\r" + b"WL?\rWL=432.125\rST?\rOM?\rBW?\rWL?\r"
 
 
 @both_cables
@@ -196,7 +197,7 @@ def test_one_fault_anywhere_in_connecting_is_overcome(serial_filter, fault):
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
 def test_one_fault_anywhere_in_tuning_is_overcome(serial_filter, opened, fault):
     device = opened(serial_filter.spec + IMPATIENT)
-    for request in range(5):
+    for request in range(6):
         serial_filter.inject(fault, request)
         tuning = device.tune(500 + request)
         assert tuning.wavelength_nm == serial_filter.wavelength_nm == 500 + request
@@ -221,6 +222,18 @@ def test_a_lasting_fault_ends_in_advice(serial_filter, opened, fault, message):
     assert str(raised.value).isprintable()
     serial_filter.lasting_fault = None
     assert device.tune(500).wavelength_nm == 500
+
+
+@in_memory
+def test_a_filter_that_moved_by_itself_is_refused_until_reopened(serial_filter, opened):
+    device = opened(serial_filter.spec)
+    device.tune(500)
+    for wavelength_nm in (520, 500):
+        serial_filter.move(wavelength_nm)
+        with pytest.raises(DeviceError, match="moved by itself from 500 to 520 nm"):
+            device.tune(510)
+    device.open()
+    assert device.tune(510).wavelength_nm == 510
 
 
 @in_memory
