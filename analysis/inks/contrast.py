@@ -12,6 +12,8 @@ from inkprism.core.arrays import Array, Floats, Mask
 STRENGTH_NEEDED = 3.55
 ANGLE_NEEDED_DEGREES = 0.7
 FULLEST_VALLEY = 0.8
+LEAST_CONFIRMED = 0.75  # the share of a difference that must remain when blur cannot play a part
+BEYOND_BLUR_DEGREES = 6
 SLOPE_DOUBT = 0.3  # the share of the correction for build that may be wrong
 # Without paper to divide by, the colour of paper and light stays in the ink. This is in optical density.
 DIFFERENCE_NEEDED_WITHOUT_PAPER = 0.024
@@ -84,7 +86,7 @@ def contrast_of(pieces: Pieces, second: Mask, excuses: Floats | None = None) -> 
     angle_degrees = angle_between(*spectra)
 
     # More is asked of a small group, which a blob can explain, and of little writing, which hides drift.
-    strength_needed = STRENGTH_NEEDED + 14 / fewest + 60 / len(pieces)
+    strength_needed = STRENGTH_NEEDED + 12 / fewest + 60 / len(pieces)
     angle_needed = ANGLE_NEEDED_DEGREES + 3 / fewest + 40 / len(pieces)
     if not pieces.has_paper:
         angle_needed = max(angle_needed, np.degrees(DIFFERENCE_NEEDED_WITHOUT_PAPER / builds[:, 0].mean()))
@@ -92,6 +94,9 @@ def contrast_of(pieces: Pieces, second: Mask, excuses: Floats | None = None) -> 
     merit = strength / needed
     if strength < 4 * strength_needed:
         merit = min(merit, FULLEST_VALLEY / max(_valley((smooth - low) / gap), 1e-3))
+    confirmed = _confirmed(spectra[1] - spectra[0], np.diff(shares @ pieces.whole, axis=0)[0], effects[0])
+    if confirmed < LEAST_CONFIRMED and confirmed * angle_degrees < BEYOND_BLUR_DEGREES:
+        merit = min(merit, 0.4 * confirmed)
     axis = variation.whitening @ direction / gap
     return Contrast(
         strength=strength,
@@ -134,6 +139,13 @@ def _strength(pieces: Pieces, sides: Mask, position: Floats, least_variance: flo
     squared = (middles[1] - middles[0]) ** 2 / (np.mean(variances / precisions) + doubt)
     by_chance = pieces.spectra.shape[1] * (1 / counts).sum()  # means of few pieces differ in every channel
     return float(np.sqrt(max(0, squared - by_chance)))
+
+
+def _confirmed(difference: Floats, in_whole: Floats, thickness: Floats) -> float:
+    """The share of a difference that the whole strokes also show, leaving out what thickness may explain."""
+    doubt = thickness.T @ thickness + (0.2 * np.linalg.norm(difference) + 1e-9) ** 2 * np.eye(len(difference))
+    way = np.linalg.solve(doubt, difference)
+    return float(way @ in_whole / (way @ difference + 1e-30))
 
 
 def _valley(place: Floats) -> float:

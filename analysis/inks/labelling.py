@@ -37,6 +37,7 @@ def label_pixels(
     meeting = np.zeros(len(pieces), bool)
     meeting[pieces.links[:, np.not_equal(*winner[pieces.links])]] = True
     meeting |= pieces.along_strokes(meeting * 1.0) > 0
+    strays = _strays(pieces, groups, winner) & ~meeting
     for (first, second), contrast in contrasts.items():
         halfway = np.abs(features @ contrast.axis - contrast.middle) < 0.5 - 3 * contrast.noise
         meeting |= halfway & ((winner == first) | (winner == second))
@@ -46,7 +47,7 @@ def label_pixels(
             writing, pixels, winner, len(groups), contrasts, progress.part(0.5, 1)
         )
 
-    doubtful = (_strays(pieces, groups, winner) | (lead.max(axis=0) < 0.2)) & ~meeting
+    doubtful = strays | ((lead.max(axis=0) < 0.2) & ~meeting)
     labels[doubtful[writing.piece] | (writing.density == 0)] = UNASSIGNED
     return labels
 

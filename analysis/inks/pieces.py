@@ -16,6 +16,9 @@ class Pieces:
     ----------
     spectra
         (piece, channel): optical density over its mean, so that thickness largely cancels.
+    whole
+        The same, from all the light that the piece takes, with its blurred fringe. Noisier, but blind to
+        differences of focus and register between bands.
     build
         (piece, measure): mean density, then the stroke's profile. These colour a spectrum without being ink.
     weight
@@ -31,6 +34,7 @@ class Pieces:
     """
 
     spectra: Floats
+    whole: Floats
     build: Floats
     weight: Floats
     sound: Mask
@@ -68,6 +72,7 @@ class Pieces:
         return replace(
             self,
             spectra=self.spectra[chosen],
+            whole=self.whole[chosen],
             build=self.build[chosen],
             weight=self.weight[chosen],
             sound=self.sound[chosen],
@@ -79,6 +84,7 @@ class Pieces:
         return replace(
             self,
             spectra=np.vstack([self.spectra, other.spectra]),
+            whole=np.vstack([self.whole, other.whole]),
             build=np.vstack([self.build, other.build]),
             weight=np.concatenate([self.weight, other.weight]),
             sound=np.concatenate([self.sound, other.sound]),

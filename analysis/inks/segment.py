@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from inkprism.analysis.inks import describe
-from inkprism.analysis.inks.contrast import contrast_between
+from inkprism.analysis.inks.contrast import BEYOND_BLUR_DEGREES, contrast_between
 from inkprism.analysis.inks.grouping import FEWEST_PIECES, group_pieces, grow_examples
 from inkprism.analysis.inks.khan import khan_labels
 from inkprism.analysis.inks.labelling import Contrasts, label_pixels
@@ -55,6 +55,8 @@ def segment_inks(
     if reason := obstacle(writing, FEWEST_PIECES):
         return _unexamined(cube, writing, reason)
     groups = group_pieces(writing.pieces, parameters.inks, progress.part(0.55, 0.8))
+    if parameters.inks is None:
+        groups = _with_rules_joined(writing, groups)
     while True:
         contrasts = _contrasts(writing, groups)
         labels = label_pixels(writing, groups, contrasts, progress.part(0.8, 0.95))
@@ -121,6 +123,18 @@ def _by_khan(cube: Cube, parameters: InkParameters, within: Mask | None, progres
     groups = [_pieces_of(writing, labels == label + 1) for label in range(count)]
     contrasts = {} if obstacle(writing, 1) else _contrasts(writing, groups)
     return _result(cube, writing, labels, range(count), contrasts, Outcome.IMPOSED)
+
+
+def _with_rules_joined(writing: Writing, groups: list[Array]) -> list[Array]:
+    """Join ruled materials that differ little. A rule keeps one place among the pixels, which colours it."""
+    if len(groups) == 1:
+        return groups
+    ruled = [n for n, group in enumerate(groups) if describe.is_ruled(writing, np.isin(writing.piece, group))]
+    for first, second in combinations(ruled, 2):
+        if contrast_between(writing.pieces, groups[first], groups[second]).angle_degrees < BEYOND_BLUR_DEGREES:
+            others = [group for n, group in enumerate(groups) if n not in (first, second)]
+            return _with_rules_joined(writing, [np.concatenate([groups[first], groups[second]]), *others])
+    return groups
 
 
 def _pieces_of(writing: Writing, own: Mask) -> Array:

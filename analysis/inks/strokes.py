@@ -13,6 +13,7 @@ from inkprism.core.progress import Progress
 VIEWS = 4
 BANDS_PER_VIEW = 3
 FAINTEST_CONTRAST = 0.08
+PALEST_SHARE = 0.25  # marks paler than this, beside the main writing, are a tint or show-through
 EDGE_SHARE = 0.3  # a stroke ends where its contrast falls to this share of its core's
 
 
@@ -99,7 +100,9 @@ def _contrast(
 def _paper_level(grey: Floats, reach_px: int) -> Floats:
     step = min(reach_px // 10, *grey.shape)
     small: Array = cv2.resize(grey, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-    closed = cv2.morphologyEx(np.fmax(small, 0), cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8))
+    # Extending the picture makes a dark strip along its border broad, and so background.
+    extended = np.pad(np.fmax(small, 0), 11, mode="edge")
+    closed = cv2.morphologyEx(extended, cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8))[11:-11, 11:-11]
     # Erring low keeps the dark side of an edge, such as the table beside the sheet, from passing for ink.
     level = np.minimum(cv2.erode(closed, np.ones((3, 3), np.uint8)), cv2.blur(closed, (7, 7)))
     return cv2.resize(level, grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
@@ -111,7 +114,9 @@ def _outline(contrast: Floats) -> Mask:
     faintest = round(255 * FAINTEST_CONTRAST)
     side = 2 * round(min(_width_px(levels > faintest), 40) / 2) + 3
     core = cv2.dilate(levels, np.ones((side, side), np.uint8))
-    ink = (levels > cv2.convertScaleAbs(core, alpha=EDGE_SHARE)) & (levels > faintest) & (core > 2 * faintest)
+    cores = core[::3, ::3][levels[::3, ::3] > 2 * faintest]
+    palest = max(2 * faintest, int(PALEST_SHARE * np.percentile(cores, 75)) if cores.size else 0)
+    ink = (levels > cv2.convertScaleAbs(core, alpha=EDGE_SHARE)) & (levels > faintest) & (core > palest)
     company = cv2.boxFilter(_bytes(ink), -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
     return ink & (company > 1)
 

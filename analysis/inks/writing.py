@@ -73,7 +73,9 @@ def read_writing(cube: Cube, strokes: Strokes, progress: Progress, bands: Array 
     cells = np.zeros((2, count), np.intp)
     cells[:, piece] = rows // cell_px, columns // cell_px
     paper_at = _paper_samples(strokes, cells, cell_px)
-    stored, stored_paper = _gather(cube, strokes.window, ((rows, columns), paper_at), progress.part(0, 0.5))
+    fringe_at, fringe_piece = _fringe(strokes, rows, columns, piece)
+    places = (rows, columns), fringe_at, paper_at
+    stored, stored_fringe, stored_paper = _gather(cube, strokes.window, places, progress.part(0, 0.5))
 
     has_paper = stored_paper.size > 0
     progress.report(0.5, "Measuring the paper")
@@ -82,17 +84,23 @@ def read_writing(cube: Cube, strokes: Strokes, progress: Progress, bands: Array 
         paper_values = cube.values(stored_paper)
         paper = _paper_beside(paper_values, paper_at, cells, cell_px)
     else:
-        white = 2 * np.percentile(np.nan_to_num(some_ink), 99)
-        paper = paper_values = np.full((cube.bands, count), white or np.nan, np.float32)
+        stand_in = 2 * np.percentile(np.nan_to_num(some_ink), 99)
+        paper = paper_values = np.full((cube.bands, count), stand_in or np.nan, np.float32)
     if bands is None:
         bands = _usable_bands(some_ink, paper_values)
 
     channels = channels_of(bands)
     terms = np.empty((len(channels) + 5, len(rows)), np.float32)
+    taken = np.empty((len(channels), count))
+    area = size + np.bincount(fringe_piece, minlength=count)
     for index, channel in enumerate(channels):
         progress.report(0.6 + 0.2 * index / len(channels), "Measuring the strokes")
         light = cube.values(stored[channel]).sum(axis=0)
-        terms[index] = density_of(light / paper[channel].sum(axis=0)[piece])
+        white = paper[channel].sum(axis=0)
+        terms[index] = density_of(light / white[piece])
+        fringe_light = cube.values(stored_fringe[channel]).sum(axis=0)
+        returned = np.bincount(piece, light, count) + np.bincount(fringe_piece, fringe_light, count)
+        taken[index] = area - returned / white
     density = np.fmax(terms[: len(channels)].sum(axis=0) / max(1, len(channels)), 0)
     terms[:, density == 0] = 0
     terms[len(channels) :] = _build(strokes, rows, columns, density)
@@ -104,7 +112,7 @@ def read_writing(cube: Cube, strokes: Strokes, progress: Progress, bands: Array 
     sound = (size >= 0.4 * cell_px * min(strokes.width_px, 0.5 * cell_px) * 0.6) & (
         np.bincount(piece, doubtful, count) < 0.1 * size
     )
-    pieces = _pieces(terms, len(channels), density, piece, sound, links, has_paper)
+    pieces = _pieces(terms, taken, density, piece, sound, links, has_paper)
     return Writing(pieces, rows, columns, piece, density, terms, stored, paper, bands, cell_px)
 
 
@@ -146,6 +154,17 @@ def _cut(rows: Array, columns: Array, cell_px: int) -> tuple[Array, int, Array]:
             codes.append((first * labels + second)[second > 0])
     links = np.stack(np.divmod(np.unique(np.concatenate(codes)), labels)) - 1
     return numbers[at].astype(np.intp) - 1, labels - 1, links
+
+
+def _fringe(strokes: Strokes, rows: Array, columns: Array, piece: Array) -> tuple[tuple[Array, Array], Array]:
+    """The rows and columns of the pixels that blur spreads the strokes over, and the piece of each."""
+    if not strokes.bare.any():
+        return (rows[:0], columns[:0]), piece[:0]
+    around = np.ones((3, 3) if strokes.width_px < 5 else (5, 5), np.uint8)
+    fringe = np.flatnonzero(cv2.dilate(strokes.ink.view(np.uint8), around).view(bool) & ~strokes.ink)
+    owner = np.zeros(strokes.ink.shape, np.float32)
+    owner[rows, columns] = piece
+    return np.divmod(fringe, owner.shape[1]), cv2.dilate(owner, around).take(fringe).astype(np.intp)
 
 
 def _paper_samples(strokes: Strokes, cells: Array, cell_px: int) -> tuple[Array, Array]:
@@ -228,9 +247,9 @@ def _build(strokes: Strokes, rows: Array, columns: Array, density: Floats) -> li
 
 
 def _pieces(
-    terms: Floats, channels: int, density: Floats, piece: Array, sound: Mask, links: Array, has_paper: bool
+    terms: Floats, taken: Floats, density: Floats, piece: Array, sound: Mask, links: Array, has_paper: bool
 ) -> Pieces:
-    count = len(sound)
+    channels, count = taken.shape
     weight = np.maximum(np.bincount(piece, density**2, count), 1e-9)
     means = np.stack([np.bincount(piece, term * density, count) / weight for term in terms], axis=1)
     some = np.flatnonzero(sound[piece])
@@ -238,4 +257,14 @@ def _pieces(
     residuals = terms[:, some].T - density[some, None] * means[piece[some]]
     scatter = residuals.T @ residuals / max(1, len(some))
     scatter /= np.median(weight[sound]) if sound.any() else 1
-    return Pieces(means[:, :channels], means[:, channels:], weight, sound, links, scatter, has_paper)
+    spectra, build = means[:, :channels], means[:, channels:]
+    whole = _as_deep_as(spectra, build[:, :1], taken.T) if has_paper and channels else spectra
+    return Pieces(spectra, whole, build, weight, sound, links, scatter, has_paper)
+
+
+def _as_deep_as(spectra: Floats, density: Floats, taken: Floats) -> Floats:
+    """The spectra that the pieces would have if the light `taken` were all taken at their own density."""
+    share = ((1 + DARKEST) * -np.expm1(-spectra * density)).mean(axis=1, keepdims=True)
+    whole = density_of(1 - taken * share / np.maximum(taken.mean(axis=1, keepdims=True), 1e-9))
+    whole /= np.maximum(whole.mean(axis=1, keepdims=True), 1e-9)
+    return np.where(np.isfinite(whole), whole, spectra)
