@@ -5,11 +5,12 @@ The picture is then divided by its paper, and `mask_edges` finds the strokes in 
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask_edges import FAINTEST_INK, grain_of, strokes_in
+from inkprism.analysis.mask_edges import FAINTEST_INK, SURELY_INK, grain_of, strokes_in
 from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.progress import SILENT, Progress
@@ -17,6 +18,7 @@ from inkprism.core.progress import SILENT, Progress
 _VIEWS = 6  # parts of the spectrum; a dye absorbs over far more than a sixth of it
 _PAPER_WINDOW_STROKES = 9  # anything dark and broader than this many strokes is background
 _WIDEST_STROKE_PX, _REDUCED_STROKE_PX = 10, 7  # wider strokes have edges too soft to find unreduced
+_GREATEST_GAIN = 3
 _SAMPLE_PIXELS = 50_000
 
 
@@ -81,7 +83,7 @@ def _band_groups(cube: Cube) -> list[list[int]]:
 
 
 def _mask_of_views(views: Sequence[Bytes], progress: Progress) -> Mask:
-    grey = views[0] if len(views) == 1 else np.mean(views, axis=0, dtype=np.float32).astype(np.uint8)
+    grey = views[0] if len(views) == 1 else np.asarray(np.mean(views, 0, np.float32), np.uint8)
     if _is_bilevel(grey):
         return grey < grey.max()
     stroke_px = _stroke_width_px(grey)
@@ -94,16 +96,28 @@ def _mask_of_views(views: Sequence[Bytes], progress: Progress) -> Mask:
 
 
 def _mask_at_scale(views: Sequence[Bytes], stroke_px: float, progress: Progress) -> Mask:
-    # A noisy band must be darker by as much more before it overrules a quiet one.
     darknesses = []
     for done, view in enumerate(views):
         progress.report(0.4 * done / len(views), "Estimating the paper")
         darknesses.append(_darkness(view, _PAPER_WINDOW_STROKES * stroke_px))
-    darkest, *others = sorted(darknesses, key=grain_of) if len(views) > 1 else darknesses
-    least_grain = grain_of(darkest) if others else 0
-    for darkness in others:
-        darkest = cv2.max(darkest, _less(darkness, 4 * (grain_of(darkness) - least_grain)))
-    return strokes_in(darkest, stroke_px, progress.part(0.4, 1))
+    return strokes_in(_darkest_of(darknesses), stroke_px, progress.part(0.4, 1))
+
+
+def _darkest_of(darknesses: Sequence[Array]) -> Array:
+    """Each pixel's greatest darkness. A noisy view must be darker by as much more to overrule a quiet one."""
+    if len(darknesses) == 1:
+        return darknesses[0]
+    # Where the main ink has faded, what remains is pale but stands alone, so it is strengthened.
+    depths = np.array([max(np.percentile(_sample(darkness), 99.5), 1) for darkness in darknesses])
+    gains = np.minimum(depths.max() / depths, _GREATEST_GAIN if depths.max() > SURELY_INK else 1)
+    grains = gains * [grain_of(darkness) for darkness in darknesses]
+    return reduce(
+        cv2.max,
+        (
+            _less(cv2.convertScaleAbs(darkness, alpha=gain), 4 * (grain - grains.min()))
+            for darkness, gain, grain in zip(darknesses, gains, grains, strict=True)
+        ),
+    )
 
 
 def _is_bilevel(grey: Bytes) -> bool:
@@ -112,7 +126,7 @@ def _is_bilevel(grey: Bytes) -> bool:
         return False
     dark, light = int(grey.min()), int(grey.max())
     inked = np.count_nonzero(grey < light)
-    return light - dark > FAINTEST_INK and inked == np.count_nonzero(grey == dark) and inked < grey.size / 2
+    return bool(light - dark > FAINTEST_INK and np.count_nonzero(grey == dark) == inked < grey.size / 2)
 
 
 def _stroke_width_px(grey: Bytes) -> float:
@@ -129,7 +143,7 @@ def _stroke_width_px(grey: Bytes) -> float:
     # Deep runs with steep ends count most: they are this side's writing, not grain or stains.
     steepness = np.abs(lines[ends].astype(float) - lines[ends - 1]).reshape(-1, 2).min(axis=1)
     weights = steepness**2 * (np.maximum.reduceat(lines, ends)[::2] - float(int(threshold)))
-    return max(3.0, float(np.quantile(np.diff(ends)[::2], 0.35, weights=weights, method="inverted_cdf")))
+    return max(2.0, float(np.quantile(np.diff(ends)[::2], 0.35, weights=weights, method="inverted_cdf")))
 
 
 def _darkness(grey: Bytes, window_px: float) -> Array:

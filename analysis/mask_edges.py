@@ -17,11 +17,12 @@ from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.progress import Progress
 
 FAINTEST_INK = 12  # the least steepness that is ever taken for writing: 5% of the paper's brightness
-_SURELY_INK = 60  # too steep for grain, however busy the picture
+SURELY_INK = 60  # too steep for grain, however busy the picture
 _STRONG_SHARE = 0.88  # an outline must somewhere reach this share of the main writing's steepness…
 _WEAK_SHARES = (0.2, 0.42)  # …and is followed down to this share, on clean and on cluttered paper
 _CRISP_SHARE = 0.85  # a lighter pen must be this crisp, beside the main writing
 _OUTLINED_SHARE = 0.55  # of a mark's border, how much must be edge
+_THIN_PX = (2, 4)  # thin strokes are smoothed and widened less, down to not at all
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -44,7 +45,8 @@ class _Slopes:
 
 def strokes_in(darkness: Bytes, stroke_px: float, progress: Progress) -> Mask:
     """Return the strokes in a picture of darkness, given their usual width."""
-    smooth: Array = cv2.GaussianBlur(darkness, (0, 0), min(0.7 + 0.05 * grain_of(darkness), 1.1))
+    blur_px = np.interp(stroke_px, _THIN_PX, (0.3, 0.7)) + min(0.05 * grain_of(darkness), 0.4)
+    smooth: Array = cv2.GaussianBlur(darkness, (0, 0), float(blur_px))
     slopes = _Slopes(smooth, *cv2.spatialGradient(smooth))
     progress.report(0.2, "Finding the edges of strokes")
     edges = _edges_of_writing(slopes, stroke_px)
@@ -67,8 +69,8 @@ def _edges_of_writing(slopes: _Slopes, stroke_px: float) -> Array:
     """The outlines that are as steep as the main writing, or paler but as crisp."""
     sample = slice(None, None, 37 if slopes.darkness.size > 10**5 else 1)
     grain, clutter = np.percentile(slopes.steepness(sample), (50, 75)) + 0.5
-    least = np.clip(6 * grain, FAINTEST_INK, _SURELY_INK)
-    edges = slopes.edges(np.clip(2 * grain, 5, _SURELY_INK / 2))
+    least = np.clip(6 * grain, FAINTEST_INK, SURELY_INK)
+    edges = slopes.edges(np.clip(2 * grain, 5, SURELY_INK / 2))
     steepness = slopes.steepness(edges)
     if not (steepness > least).any():
         return edges[:0]
@@ -81,7 +83,7 @@ def _edges_of_writing(slopes: _Slopes, stroke_px: float) -> Array:
     strong = np.bincount(outline, steepness > max(_STRONG_SHARE * usual, least)) > 0
     total = np.bincount(outline, steepness)
     stroke_like = (length > 5 * stroke_px) & (total > least * length)
-    if not (strong & stroke_like).any() and steepness.max(initial=0) < _SURELY_INK:
+    if not (strong & stroke_like).any() and steepness.max(initial=0) < SURELY_INK:
         return edges[:0]  # a blank page, with specks at most
 
     # Crispness, steepness over depth, is the same for a pale pen as for a dark one.
@@ -107,7 +109,8 @@ def _darker_than_nearby_edges(slopes: _Slopes, edges: Array, stroke_px: float) -
     usual = np.median(darkness[edges])
     candidates = np.flatnonzero(darkness > int(0.3 * usual))
     # The steepest pixel belongs to the stroke, so the cut lies about a third of a pixel outside it.
-    cuts = np.maximum(darkness[edges] - 0.16 * slopes.steepness(edges), 0)
+    outwards = float(np.interp(stroke_px, _THIN_PX, (0, 0.16)))
+    cuts = np.maximum(darkness[edges] - outwards * slopes.steepness(edges), 0)
 
     # Pixels that touch no edge take their cut from further off, and deep inside a blot from the page.
     cell_px = max(2, int(0.7 * stroke_px))

@@ -34,7 +34,9 @@ def entries(scene, rng):
             if len(places := np.flatnonzero(side[rows, columns])):
                 at, reach = rng.choice(places), rng.integers(30, 120)
                 box = np.zeros_like(clear)
-                box[max(0, rows[at] - 30) : rows[at] + 30, max(0, columns[at] - reach) : columns[at] + reach] = 1
+                box[
+                    max(0, rows[at] - 30) : rows[at] + 30, max(0, columns[at] - reach) : columns[at] + reach
+                ] = 1
                 if np.count_nonzero((mask := box & side & clear) & (truth == ink)) >= FEWEST_INK_PIXELS:
                     yield ink, cube, mask
 

@@ -80,7 +80,9 @@ def uwa_line(path):
         order = np.cumsum(own.T).reshape(own.T.shape).T  # pixels, counted from the left
         for share in 1, *rng.uniform(0.05, 0.9, 50):
             start = rng.uniform(0, 1 - share) * own.sum()
-            several.append(len(keeping(own & (order >= start) & (order <= start + share * own.sum())).inks) > 1)
+            several.append(
+                len(keeping(own & (order >= start) & (order <= start + share * own.sum())).inks) > 1
+            )
         for share in np.repeat((0.02, 0.03, 0.05), 20):
             size = share / (1 - share) * other.sum()
             start = rng.uniform(0, own.sum() - size)
@@ -88,7 +90,7 @@ def uwa_line(path):
             remnants[share].append(overlaps(pens * kept, keeping(kept).labels).mean())
     print(f"One pen, or a part of it, called several: {sum(several)} of {len(several)}")
     for share, scores in remnants.items():
-        print(f"A {share:.0%} remnant found at 0.95 or more: {np.sum(np.array(scores) >= 0.95)} of {len(scores)}")
+        print(f"A {share:.0%} remnant found at 0.95: {np.sum(np.array(scores) >= 0.95)} of {len(scores)}")
 
 
 def z35_page(folder):

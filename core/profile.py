@@ -119,7 +119,11 @@ class Profile:
 
     def signal(self, frames: Sequence[Array], band: int, exposure_s: float, window: Window) -> Floats:
         """Return the mean of a window's frames, less dark and over the flat field; NaN where any clipped."""
-        signal = frames[0].astype(np.float32) if len(frames) == 1 else np.mean(frames, 0, np.float32)
+        signal: Floats = frames[0].astype(np.float32)
+        for frame in frames[1:]:
+            signal += frame
+        if len(frames) > 1:
+            signal /= len(frames)
         signal -= self.darks.at(exposure_s, window)
         if self.flat:
             signal /= self.flat.at(band, window)

@@ -62,7 +62,10 @@ class Filter(Protocol):
         """Whatever else changes the light passed, such as a bandwidth mode."""
 
     def tune(self, wavelength_nm: float) -> Tuning:
-        """Send the filter to a wavelength and confirm it, without waiting for it to settle."""
+        """Send the filter to a wavelength and confirm it, without waiting for it to settle.
+
+        It fails if the filter did not stay as the last call left it.
+        """
 
 
 @dataclass(frozen=True)

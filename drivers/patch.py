@@ -60,7 +60,7 @@ def read_patch(counts: Array, dark: Floats | float, saturation_counts: int) -> P
     dark_pixels = np.count_nonzero(np.abs(signal - plane) > max(_MARK_DEPTH * white, 5 * noise))
     clipped_pixels = np.count_nonzero(counts >= saturation_counts)
     # One faulty pixel must not condemn a small patch.
-    clipped, marked = (max(0, pixels - 1) / counts.size for pixels in (clipped_pixels, dark_pixels))
+    clipped, marked = (max(0, int(pixels) - 1) / counts.size for pixels in (clipped_pixels, dark_pixels))
     return PatchReading(white, noise, white / saturation_counts, clipped, marked)
 
 

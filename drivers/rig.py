@@ -9,6 +9,8 @@ from inkprism.core.profile import Setup, name_bands
 from inkprism.core.progress import SILENT, Progress
 from inkprism.drivers.devices import REAL_TIME, Camera, Clock, Filter
 
+MOST_BANDS = 1000
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -64,6 +66,8 @@ class Rig:
 
     def check_reach(self, wavelengths_nm: Sequence[float]) -> None:
         """Refuse bands that the filter cannot reach, and offer those that it can."""
+        if not 1 <= len(wavelengths_nm) <= MOST_BANDS:
+            raise InputError(f"A sweep takes from 1 to {MOST_BANDS} bands, not {len(wavelengths_nm)}.")
         reachable = self.reachable(wavelengths_nm)
         if beyond := sorted(set(wavelengths_nm) - set(reachable)):
             lowest_nm, highest_nm = self.filter.range_nm

@@ -48,7 +48,8 @@ def sweep(rig: Rig, steps: Sequence[Step], progress: Progress = SILENT) -> Itera
     """Yield each step's band in turn.
 
     The filter starts towards the next band as soon as an exposure ends, so that readout, and whatever the
-    caller does with a band, overlap its settling. A band that fails is taken again from its tuning on.
+    caller does with a band, overlap its settling. That tuning also vouches that the filter stayed put during
+    the exposure. A band that fails, or is not vouched for, is taken again from its tuning on.
 
     Raises
     ------
@@ -57,7 +58,7 @@ def sweep(rig: Rig, steps: Sequence[Step], progress: Progress = SILENT) -> Itera
     """
     ahead: Tuning | None = None
 
-    def take(step: Step, following: Step | None) -> Band:
+    def take(step: Step, onward: Iterator[Step]) -> Band:
         nonlocal ahead
         tuning, ahead = ahead, None
         tuning = tuning or tune(rig, step.wavelength_nm)
@@ -69,9 +70,11 @@ def sweep(rig: Rig, steps: Sequence[Step], progress: Progress = SILENT) -> Itera
         while len(frames) < step.frames:
             progress.check()
             rig.camera.expose()
-            if following and len(frames) == step.frames - 1:
-                with suppress(DeviceError):  # this frame is sound; the next band will tune again
-                    next_tuning = tune(rig, following.wavelength_nm)
+            if len(frames) == step.frames - 1:
+                # A second try stays here, lest a next band that cannot be reached cost this one too.
+                following = next(onward, step)
+                confirmed = tune(rig, following.wavelength_nm)
+                next_tuning = None if following is step else confirmed
             frames.append(_read(rig))
         if len({frame.exposure_s for frame in frames}) > 1:
             raise DeviceError("The camera changed its exposure by itself. Turn off its automatic functions.")
@@ -81,7 +84,7 @@ def sweep(rig: Rig, steps: Sequence[Step], progress: Progress = SILENT) -> Itera
 
     for index, step in enumerate(steps):
         progress.report(index / len(steps), f"Capturing {step.wavelength_nm:g} nm")
-        yield retried(partial(take, step, steps[index + 1] if index + 1 < len(steps) else None))
+        yield retried(partial(take, step, iter(steps[index + 1 : index + 2])))
 
 
 def settle_at(rig: Rig, wavelength_nm: float, progress: Progress = SILENT) -> None:

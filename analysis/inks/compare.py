@@ -40,11 +40,11 @@ def compare_entries(
     try:
         cubes = _on_shared_bands(cube_a, cube_b)
         writings = _read(cubes, (mask_a, mask_b), progress.part(0, 0.7))
-    except _InconclusiveError as reason:
+    except _InconclusiveError as error:
         nothing = Entry(np.full(cube_a.bands, np.nan), np.full(cube_a.bands, np.nan), 0)
         return Comparison(
             Outcome.INCONCLUSIVE,
-            str(reason),
+            str(error),
             0,
             STRENGTH_NEEDED,
             None,

@@ -150,7 +150,7 @@ def _confirmed(difference: Floats, in_whole: Floats, thickness: Floats) -> float
 
 def _valley(place: Floats) -> float:
     """How crowded the way from 0 to 1 is at its emptiest, as a share of the lower end. A drift fills it."""
-    crowds = [np.count_nonzero(np.abs(place - step) < 1 / 8) for step in np.linspace(0, 1, 9)]
+    crowds = [int(np.sum(np.abs(place - step) < 1 / 8)) for step in np.linspace(0, 1, 9)]
     return min(crowds[2:7]) / max(1, min(max(crowds[:2]), max(crowds[-2:])))
 
 

@@ -131,7 +131,10 @@ def _with_rules_joined(writing: Writing, groups: list[Array]) -> list[Array]:
         return groups
     ruled = [n for n, group in enumerate(groups) if describe.is_ruled(writing, np.isin(writing.piece, group))]
     for first, second in combinations(ruled, 2):
-        if contrast_between(writing.pieces, groups[first], groups[second]).angle_degrees < BEYOND_BLUR_DEGREES:
+        if (
+            contrast_between(writing.pieces, groups[first], groups[second]).angle_degrees
+            < BEYOND_BLUR_DEGREES
+        ):
             others = [group for n, group in enumerate(groups) if n not in (first, second)]
             return _with_rules_joined(writing, [np.concatenate([groups[first], groups[second]]), *others])
     return groups

@@ -84,7 +84,7 @@ def _contrast(
             continue
         grey = sum(pictures[1:], pictures[0])
         level = _paper_level(grey, reach_px)
-        bright = level > max(0.2 * np.percentile(level[::8, ::8], 95), 0)
+        bright = level > max(0.2 * float(np.percentile(level[::8, ::8], 95)), 0)
         contrast = 1 - np.divide(grey, level, out=np.full(shape, np.nan, np.float32), where=bright)
         sample = contrast[::5, ::5]
         sample = sample[np.isfinite(sample)]

@@ -164,7 +164,7 @@ def _fringe(strokes: Strokes, rows: Array, columns: Array, piece: Array) -> tupl
     fringe = np.flatnonzero(cv2.dilate(strokes.ink.view(np.uint8), around).view(bool) & ~strokes.ink)
     owner = np.zeros(strokes.ink.shape, np.float32)
     owner[rows, columns] = piece
-    return np.divmod(fringe, owner.shape[1]), cv2.dilate(owner, around).take(fringe).astype(np.intp)
+    return np.divmod(fringe, strokes.ink.shape[1]), cv2.dilate(owner, around).take(fringe).astype(np.intp)
 
 
 def _paper_samples(strokes: Strokes, cells: Array, cell_px: int) -> tuple[Array, Array]:

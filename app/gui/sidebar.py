@@ -124,9 +124,8 @@ def _facts_of(cube: Cube) -> str:
         lines.append("Colour picture" if cube.bands == 3 else "Grey picture")
     else:
         span = cube.wavelengths_nm
-        lines.append(
-            f"{cube.bands} bands, " + (f"{span[0]:.0f}–{span[-1]:.0f} nm" if span else "no wavelengths")
-        )
+        where = "–".join(dict.fromkeys(f"{nm:.0f}" for nm in (span[0], span[-1]))) + " nm" if span else ""
+        lines.append(f"{cube.bands} band{'s' * (cube.bands > 1)}, {where or 'no wavelengths'}")
         lines.append(value_title(cube))
     lines.append(f"{cube.pixel_size_mm:.3g} mm a pixel" if cube.pixel_size_mm else "Scale unknown")
     return "\n\n".join(["\n".join(lines), *cube.notes])

@@ -10,11 +10,15 @@ from inkprism.core.progress import SILENT, Progress
 from inkprism.drivers import references
 from inkprism.drivers.exposure import meter
 from inkprism.drivers.rig import Rig
-from inkprism.drivers.simulated import InstantClock, simulated_rig
+from inkprism.drivers.simulated import SCENES, InstantClock, simulated_rig
 from inkprism.drivers.simulated.devices import DEFAULT_SIZE, SPEC
 from inkprism.drivers.simulated.materials import PATCH_REFLECTANCE
 
 DEFAULT_BANDS_NM = tuple(float(nm) for nm in range(400, 721, 10))
+QUICK_BANDS_NM = (490.0, 520.0, 550.0, 560.0, 720.0)
+"""The five that Khan, Shafait and Mian chose for blue inks."""
+
+DOCUMENT_SCENES = tuple(name for name in SCENES if name not in ("target", "white-sheet", "empty-stage"))
 
 
 def make_rig(
@@ -28,6 +32,12 @@ def make_rig(
     from inkprism.drivers.connect import make_camera, make_filter
 
     return Rig(make_filter(filter_spec), make_camera(camera_spec), filter_spec, camera_spec)
+
+
+def rig_of(profile: Profile, scene: str = "cheque") -> Rig:
+    """Return the unopened rig that a profile calibrates."""
+    size = profile.setup.columns, profile.setup.rows
+    return make_rig(profile.filter_spec, profile.camera_spec, size, scene)
 
 
 def simulator_profile(

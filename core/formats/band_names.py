@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from inkprism.core.errors import InputError
 from inkprism.core.formats.draft import listed
 
 _WAVELENGTH = re.compile(r"(?i)(?<!\d)(\d{3,5}(?:[.,]\d+)?)[ _-]?nm(?![a-z])")
 _NUMBER = re.compile(r"([0-9]+)")
+_DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 
 def wavelength_in(name: str) -> float | None:
@@ -60,7 +63,9 @@ def _numbered_series(folder: Path, images: list[Path], notes: list[str]) -> list
     if not repeated or len(patterns) > patterns[repeated[0]]:  # such as 1_uv, 2_blue, 3_green
         return images
     series = [image for image in images if pattern(image) == repeated[0]]
-    numbers = [[int(number) for number in _NUMBER.findall(image.stem)] for image in series]
+    numbers = _numbers_in([image.stem for image in series])
+    series = [image for _, image in sorted(zip(numbers, series, strict=True))]
+    numbers.sort()
     for (image, number), (next_image, next_number) in pairwise(zip(series, numbers, strict=True)):
         if number == next_number:
             raise InputError(f"{folder} has two images of one band: {image.name} and {next_image.name}.")
@@ -72,6 +77,14 @@ def _numbered_series(folder: Path, images: list[Path], notes: list[str]) -> list
         )
     _note_gaps(varying[0], "", notes)
     return series
+
+
+def _numbers_in(names: Sequence[str]) -> list[list[float]]:
+    """Read 0.5, 0.55, 0.6 as decimals, but 1.9, 1.10, 1.11, which count up in ones, as two numbers each."""
+    whole = [[float(number) for number in _NUMBER.findall(name)] for name in names]
+    decimal = [[float(number) for number in _DECIMAL.findall(name)] for name in names]
+    counts_up = any(set(np.diff(column)) == {1} for column in zip(*whole, strict=True))
+    return whole if counts_up or len(set(map(tuple, decimal))) < len(names) else decimal
 
 
 def _note_gaps(numbers: Sequence[float], unit: str, notes: list[str]) -> None:

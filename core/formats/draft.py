@@ -68,6 +68,7 @@ def finish(draft: Draft, path: Path, options: ReadOptions) -> Cube:
         details=draft.details,
         simulated=draft.simulated,
         complete=draft.complete,
+        read_options=options.to_record(),
     )
 
 

@@ -59,7 +59,7 @@ def read_pair(path: Path, options: ReadOptions) -> tuple[Header, Draft]:
     draft.details |= {
         key.capitalize(): " ".join(header.get(key).split()) for key in _DETAILS if header.get(key)
     }
-    draft.wavelengths_nm = _wavelengths_nm(header, notes)
+    draft.wavelengths_nm = _wavelengths_nm(header, options, notes)
     draft.pixel_size_mm = _pixel_size_mm(header)
     draft.bad_bands = [band for band, good in enumerate(_per_band(header, "bbl")) if not good]
     _read_unusable_values(header, draft)
@@ -113,9 +113,14 @@ def _axes(header: Header, shape: tuple[int, ...]) -> tuple[int, int, int]:
     return _AXES[interleave or "bsq"]
 
 
-def _wavelengths_nm(header: Header, notes: list[str]) -> list[float] | None:
+def _wavelengths_nm(header: Header, options: ReadOptions, notes: list[str]) -> list[float] | None:
     stated = header.numbers("wavelength") or header.numbers("wavelengths")
     if stated:
+        if len(stated) != (bands := header.whole_number("bands")) and not options.wavelengths_nm:
+            raise InputError(
+                f"{header.path} states {len(stated)} wavelengths for {bands} bands. "
+                "Correct the header, or give the right ones with --wavelengths."
+            )
         # A Windows-1252 micro sign is not UTF-8, and no other unit has an unusual letter there.
         unit = header.get("wavelength units").replace("\N{REPLACEMENT CHARACTER}m", "um")
         return in_nanometres(stated, unit, notes)

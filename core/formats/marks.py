@@ -43,6 +43,5 @@ def apply_marks(draft: Draft, marks: Mapping[str, Any], path: Path) -> None:
             setattr(draft, name, float(marks[name]))
     if marks.get("wavelengths_nm"):
         draft.wavelengths_nm = [float(nm) for nm in marks["wavelengths_nm"]]
-    draft.notes += [
-        f"Before conversion: {note.removeprefix('Before conversion: ')}" for note in marks["notes"]
-    ]
+    earlier = dict.fromkeys(note.removeprefix("Before conversion: ") for note in marks["notes"])
+    draft.notes += [f"Before conversion: {note}" for note in earlier if note not in draft.notes]

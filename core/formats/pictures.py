@@ -1,6 +1,7 @@
 """Reading scans and photographs in PNG, JPEG and BMP, and what all pictures share."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +17,7 @@ from inkprism.core.formats.options import ReadOptions
 from inkprism.core.png import MM_PER_INCH
 
 # Not `Image.open`, whose limit on pixels is below that of a large scan and can only be changed for everyone.
-_DECODERS = {
+_DECODERS: dict[bytes, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     b"\x89P": PngImagePlugin.PngImageFile,
     b"\xff\xd8": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,

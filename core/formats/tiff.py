@@ -92,8 +92,10 @@ def _opened(path: Path) -> Iterator[tuple[Any, list[Any]]]:
 
 
 def _stated_pages(tiff: Any, pages: int) -> int:
-    """ImageJ describes only the first page of a stack past 4 GB; the others follow its pixels."""
-    return max(pages, int((tiff.imagej_metadata or {}).get("images", 1)))
+    """ImageJ and tifffile may describe only the first page of a stack; the others follow its pixels."""
+    shaped = (tiff.shaped_metadata or [{}])[0]
+    truncated = math.prod(shaped["shape"]) // tiff.pages[0].size if shaped.get("truncated") else 1
+    return max(pages, truncated, int((tiff.imagej_metadata or {}).get("images", 1)))
 
 
 def _is_band(page: Any) -> bool:
@@ -174,7 +176,8 @@ def _single_page(path: Path, page: Any) -> Draft:
         model = getattr(page.photometric, "name", page.photometric)
         raise InputError(f"{path} uses the colour model {model}. Save it as grey or RGB.")
     check_loadable(path, page.nbytes)
-    pixels, notes = _samples(page), []
+    pixels = _samples(page)
+    notes: list[str] = []
     white: float = _white(page)
     if page.photometric == PHOTOMETRIC.PALETTE:
         palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)

@@ -14,7 +14,7 @@ from inkprism.drivers.options import Options, number, one_of, whole_number
 
 if TYPE_CHECKING:
     from inkprism.drivers.genicam.buffers import Image
-    from inkprism.drivers.genicam.features import Features
+    from inkprism.drivers.genicam.features import ExposureControl, Features
 
 _RECONNECT = "Check its cable and power, then connect again."
 _FIRST_EXPOSURE_S = 0.01
@@ -55,6 +55,9 @@ class GenICamCamera:
 
     def __post_init__(self) -> None:
         self._held: ExitStack | None = None
+        self._exposure_control: ExposureControl | None = None
+        self._exposure_s = 0.0
+        self._exposed_s: float | None = None  # the exposure of the frame that awaits `read`
         self._name = f"The camera {self.serial}".strip()
 
     @property
@@ -153,11 +156,11 @@ class GenICamCamera:
         progress.report(1, "The camera is ready")
 
     def _prepare_exposure(self, features: "Features") -> tuple[float, float]:
-        self._exposed_s: float | None = None  # the exposure of the frame that awaits `read`
+        self._exposed_s = None
         self._lagging_frames = self.exposure_lag_frames
         self._exposure_control = features.exposure_control(self.exposure_tick_us)
         if self._exposure_control:
-            self._exposure_s: float = self._exposure_control.set(_FIRST_EXPOSURE_S)
+            self._exposure_s = self._exposure_control.set(_FIRST_EXPOSURE_S)
             return self._exposure_control.range_s
         if not self.fixed_exposure_ms:
             raise InputError(

@@ -46,7 +46,7 @@ def _cheque(size: Size, *, altered: bool) -> Scene:
         plate.text("R. ASHWORTH", 88, 77.4, 2.8)
         plate.text("SPECIMEN  ·  NOT NEGOTIABLE", 8, 77.4, 2.6)
         plate.text("000417    40 1762    31926819", 8, 89, 4.4)
-    entries = (
+    entries: tuple[tuple[str, float, float, float], ...] = (
         ("12 May 2026", 107, 19.2, 4.6),
         ("Martin Fielding", 20, 31.8, 5.8),
         ("Seven hundred and fifty", 19, 44.6, 5.8),

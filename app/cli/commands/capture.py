@@ -58,11 +58,10 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     if options.out.suffix.lower() not in (".h5", ".hdf5"):
         raise InputError(f"{options.out}: a capture is an HDF5 file, so its name must end in .h5.")
 
-    from inkprism.app.workflows.capture import QUICK_BANDS_NM, capture, capture_simulated
+    from inkprism.app.workflows.capture import capture, capture_simulated
     from inkprism.app.workflows.outputs import check_outputs
-    from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, make_rig
+    from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, QUICK_BANDS_NM, make_rig
     from inkprism.core.formats.profile import load_profile
-    from inkprism.core.profile import name_bands
     from inkprism.drivers.simulated.devices import DEFAULT_SIZE
 
     bands = parse_wavelengths(options.bands) if options.bands is not None else None
@@ -94,22 +93,6 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
             progress=progress,
             force=options.force,
         )
-    simulated = result.provenance.simulated
-    summary = (
-        f"Captured {name_bands(result.wavelengths_nm)}{' on the simulated rig' * simulated} "
-        f"in {result.seconds:.2f} s: {result.path}"
-    )
-    record = {
-        "file": str(result.path),
-        "bands": len(result.wavelengths_nm),
-        "wavelengths_nm": result.wavelengths_nm,
-        "seconds": result.seconds,
-        "device_seconds": result.device_seconds,
-        "metering_seconds": result.metering_seconds,
-        "lamp_drift": result.lamp_drift,
-        "complete": True,
-        "simulated": simulated,
-        "warnings": result.warnings,
-        "provenance": result.provenance.to_record(),
-    }
-    return Answer("\n".join((summary, *result.warnings)), record)
+    timings = {name: getattr(result, name) for name in ("seconds", "device_seconds", "metering_seconds")}
+    lines = (result.finding, *result.warnings, f"Swept in {result.seconds:.2f} s, and saved as {result.path}")
+    return Answer("\n".join(lines), result.to_record() | timings)
