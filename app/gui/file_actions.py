@@ -112,15 +112,35 @@ class FileActions(QObject):
                 ),
             )
 
+    def convert(self) -> None:
+        """Save a copy of the current cube in another format."""
+        from inkprism.app.workflows.convert import convert
+        from inkprism.core.formats.writing import WRITTEN_FORMATS, written_files
+
+        if self._workspace.current is None:
+            return
+        cube = self._workspace.current.cube
+        patterns = ";;".join(f"{name} (*{suffix})" for suffix, name in WRITTEN_FORMATS.items())
+        path = dialogs.ask_save(self._window, "Save a copy as", f"{Path(cube.name).stem} copy.h5", patterns)
+        try:
+            if path:
+                self._write(
+                    written_files(path), lambda p: convert(cube, path, force=True, progress=p).summary
+                )
+        except InkprismError as error:
+            self._workspace.report(error)
+
     def _write(self, paths: list[Path], work: Callable[[Progress], object]) -> None:
         try:
             if self.writer.busy:
                 raise InkprismError("An export is still being written. Try again in a moment.")
             if dialogs.may_write(self._window, paths):
                 saved = f"Saved {', '.join(path.name for path in paths)} in {paths[0].parent}"
-                self.writer.start(
-                    work, lambda _: self._workspace.announced.emit(saved, "hint"), self._workspace.report
-                )
+
+                def announce(said: object) -> None:
+                    self._workspace.announced.emit(said if isinstance(said, str) else saved, "hint")
+
+                self.writer.start(work, announce, self._workspace.report)
         except InkprismError as error:
             self._workspace.report(error)
 

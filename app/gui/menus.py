@@ -53,6 +53,7 @@ def add_menus(window: "MainWindow") -> None:
     add(menu, "Give &wavelengths…", "", files.give_wavelengths)
     menu.addSeparator()
     add(menu, "&Export the view…", "Ctrl+E", files.export_view)
+    add(menu, "&Save a copy as…", "Ctrl+Shift+S", files.convert)
     menu.addSeparator()
     add(menu, "&Close the document", "Ctrl+W", files.close_document)
     add(menu, "&Quit", "Ctrl+Q", window.close, always=True)

@@ -79,6 +79,10 @@ class Panel(QWidget):
         """Show the current document's state. Called when it changes, and when a job starts or ends."""
         raise NotImplementedError
 
+    def take(self, paths: Sequence[Path]) -> bool:
+        """Use files dropped while this panel is in front, or return False to have them opened."""
+        return False
+
     @property
     def document(self) -> Document | None:
         return self.workspace.current

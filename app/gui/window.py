@@ -31,6 +31,7 @@ from inkprism.app.gui.viewer.viewer import Viewer
 from inkprism.app.gui.widgets import Text, button, column, group, icon_button, row
 from inkprism.app.gui.workspace import Workspace
 from inkprism.core.formats import ReadOptions
+from inkprism.core.formats.finding import holds_several_documents
 
 _STATUS_MS = 8000
 _COLLECT_MS = 500
@@ -101,9 +102,12 @@ class MainWindow(QMainWindow):
         self._collect_garbage_here()
 
     def open_files(self, paths: Iterable[Path], options: ReadOptions | None = None) -> None:
-        """Open documents, one after the other, in the background."""
+        """Open documents in the background. A folder of several is offered as a batch."""
         for path in paths:
-            self.workspace.open(path, options)
+            if path.is_dir() and holds_several_documents(path):
+                self.workspace.collection_dropped.emit(path)
+            else:
+                self.workspace.open(path, options)
 
     def show_task(self, title: str) -> None:
         """Bring a panel to the front."""
@@ -127,7 +131,10 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_files(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        panel = self._panels.currentWidget()
+        if not (isinstance(panel, Panel) and panel.take(paths)):
+            self.open_files(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         settings = self.workspace.settings

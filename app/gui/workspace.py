@@ -54,6 +54,7 @@ class Workspace(QObject):
     closed = Signal(Document)
     announced = Signal(str, str)  # a message, and the role of the label that shows it
     ambiguous = Signal(Opening, AmbiguousFileError)
+    collection_dropped = Signal(Path)  # a folder of several documents
     task_wanted = Signal(str)
     tool_wanted = Signal(str)
 

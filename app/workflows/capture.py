@@ -121,7 +121,7 @@ def capture(
     """
     check_outputs([path], force=force)
     if failed := [check for check in profile.checks if not check.passed]:
-        raise InputError(f"The profile failed its check, so calibrate again. {failed[0]}")
+        raise InputError(f"The profile failed its check, so calibrate again. {failed[0].finding}")
     rig = rig or rig_of(profile)
     with rig.opened(progress.part(0, 0)):
         rig.check_setup(profile.setup)

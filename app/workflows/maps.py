@@ -134,7 +134,12 @@ def compute_map(cube: Cube, request: MapRequest, progress: Progress = SILENT) ->
 
 
 def export_map(
-    result: MapResult, folder: Path, *, layer: int | None = None, force: bool = False
+    result: MapResult,
+    folder: Path,
+    *,
+    layer: int | None = None,
+    force: bool = False,
+    progress: Progress = SILENT,
 ) -> list[Path]:
     """Write `MAP_FILES`, or only the record if the map was inconclusive, and return them.
 
@@ -146,6 +151,7 @@ def export_map(
     cube = result.cube
     if layer is not None and result.layers and not 1 <= layer <= len(result.layers):
         raise InputError(f"This map has no layer {layer}; its last is {len(result.layers)}.")
+    progress.report(0, "Writing the map")
     names = MAP_FILES if result.layers else MAP_FILES[:1]
     with staged(folder, names, cube.files, force=force) as scratch:
         write_json(scratch / "result.json", result.to_record())

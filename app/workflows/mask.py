@@ -3,17 +3,24 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from inkprism.analysis.mask import text_mask
-from inkprism.app.workflows.outputs import check_outputs, staged
+from inkprism.app.workflows.export import write_marked, write_page
+from inkprism.app.workflows.figure import Plate, draw_figure
+from inkprism.app.workflows.outputs import check_outputs, staged, write_json
 from inkprism.app.workflows.provenance import SIMULATED_NOTICE, Provenance, Recorder
+from inkprism.app.workflows.views import Overlay, natural_view
 from inkprism.core.arrays import Mask
+from inkprism.core.colour import ink_colour
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.png import write_png
 from inkprism.core.progress import SILENT, Progress
+
+MASK_FILES = ("mask.png", "overlay.png", "figure.png", "result.json")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,19 @@ class MaskResult:
         if not self.ink_pixels:
             return "No writing was found."
         return f"Writing covers {100 * self.ink_pixels / self.mask.size:.2g}% of the page."
+
+    def overlay(self) -> Overlay:
+        return Overlay.of_mask(self.mask, "Writing", ink_colour(2))
+
+    def to_record(self) -> dict[str, Any]:
+        """Return the result ready for JSON."""
+        return {
+            "outcome": "found" if self.ink_pixels else "blank",
+            "finding": self.finding,
+            "ink_pixels": self.ink_pixels,
+            "simulated": self.cube.simulated,
+            "provenance": self.provenance.to_record(),
+        }
 
 
 def find_writing(cube: Cube, progress: Progress = SILENT) -> MaskResult:
@@ -57,3 +77,20 @@ def export_mask(result: MaskResult, path: Path, *, force: bool = False) -> None:
         text["Comment"] = SIMULATED_NOTICE
     with staged(path.parent, [path.name], cube.files, force=force) as folder:
         write_png(folder / path.name, result.mask * np.uint8(255), cube.pixel_size_mm, text)
+
+
+def export_mask_folder(
+    result: MaskResult, folder: Path, *, force: bool = False, progress: Progress = SILENT
+) -> None:
+    """Write `MASK_FILES` in a folder: all of them, or none."""
+    cube, overlay = result.cube, result.overlay()
+    with staged(folder, MASK_FILES, cube.files, force=force) as scratch:
+        export_mask(result, scratch / "mask.png")
+        view = natural_view(cube)
+        page = view.plane(cube, progress).to_bytes()
+        write_page(scratch / "overlay.png", page, cube, overlay)
+        pictures = {view.caption(cube): page, "Text mask": overlay.paint(page)}
+        plates = [Plate(caption, pixels, cube.pixel_size_mm) for caption, pixels in pictures.items()]
+        figure = draw_figure(cube.name, result.finding, plates, overlay.legend, simulated=cube.simulated)
+        write_marked(scratch / "figure.png", figure, cube.simulated)
+        write_json(scratch / "result.json", result.to_record())

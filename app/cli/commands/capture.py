@@ -40,10 +40,13 @@ def register(commands: Commands) -> None:
 
 def add_size_option(parser: argparse.ArgumentParser) -> None:
     """Add ``--size``, which gives columns and rows."""
-    parser.add_argument("--size", type=_size, metavar="WxH", help="simulated: 752x480 (default) to 2448x2048")
+    parser.add_argument(
+        "--size", type=parse_size, metavar="WxH", help="simulated: 752x480 (default) to 2448x2048"
+    )
 
 
-def _size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
+    """Read a width and a height, such as 752x480."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
     if not match:
         raise argparse.ArgumentTypeError(f"“{text}” is not a size such as 752x480")

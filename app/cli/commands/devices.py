@@ -10,7 +10,7 @@ from inkprism.core.progress import Progress
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    parser = add_command(commands, "devices", "List the serial ports and cameras found.", _run)
+    parser = add_command(commands, "devices", "list the serial ports and cameras found", _run)
     parser.add_argument("--cti", type=Path, metavar="FILE", help="the one GenTL producer to ask for cameras")
     parser.add_argument(
         "--no-cameras", action="store_true", help="list ports only (GigE producers search the network)"

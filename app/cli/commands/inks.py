@@ -1,4 +1,4 @@
-"""``inkprism inks`` and ``inkprism inks compare``."""
+"""``inkprism inks``, ``inks compare`` and ``inks bands``."""
 
 import argparse
 from pathlib import Path
@@ -12,7 +12,7 @@ _REGION_HELP = "a saved region, or a rectangle as X,Y,WIDTH,HEIGHT in pixels"
 
 
 def register(commands: Commands) -> None:
-    """Add both commands."""
+    """Add the commands."""
     parser = add_command(commands, "inks", "count the inks on a page and label their strokes", _segment)
     parser.add_argument("cube", type=Path, metavar="CUBE")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder for the results")
@@ -35,6 +35,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="also write a figure, spectra and the record")
     add_reading_options(parser)
     add_force_option(parser)
+
+    parser = add_command(commands, "inks bands", "propose a few bands that keep marked inks apart", _bands)
+    parser.add_argument("cube", type=Path, metavar="CUBE")
+    parser.add_argument("marks", nargs="+", metavar="REGION", help=f"one for each ink: {_REGION_HELP}")
+    add_reading_options(parser)
 
 
 def _labels(text: str) -> list[int]:
@@ -78,3 +83,15 @@ def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
         export_comparison(comparison, options.out, force=options.force, progress=progress)
     lines = [*["Simulated data."] * comparison.provenance.simulated, comparison.finding, comparison.details]
     return Answer("\n".join(lines), comparison.to_record())
+
+
+def _bands(options: argparse.Namespace, progress: Progress) -> Answer:
+    from inkprism.app.workflows.bands import choose_bands
+    from inkprism.core.regions import parse_region
+
+    marks = [parse_region(mark) for mark in options.marks]
+    choice = choose_bands(open_input(options.cube, options), marks, progress)
+    lines = [*["Simulated data."] * choice.cube.simulated, choice.finding]
+    if choice.wavelengths_nm:
+        lines.append(f"Capture them with --bands {','.join(f'{nm:g}' for nm in choice.wavelengths_nm)}")
+    return Answer("\n".join(lines), choice.to_record())

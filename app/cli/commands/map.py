@@ -18,14 +18,14 @@ _KINDS = ("pca", "mnf", "ratio", "difference", "angle", "anomaly", "unmix")
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    parser = add_command(commands, "map", "Export a map that brings out spectral differences.", _run)
+    parser = add_command(commands, "map", "export a map that brings out spectral differences", _run)
     parser.add_argument("file", type=Path, metavar="CUBE")
     parser.add_argument("kind", type=str.lower, choices=_KINDS, metavar="KIND", help=", ".join(_KINDS))
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument(
         "--region",
-        type=Path,
-        help="a saved region to fit on; the reference ink for angle; the obliteration for unmix",
+        help="a saved region, or X,Y,WIDTH,HEIGHT: what to fit on; the reference ink for angle; "
+        "the obliteration for unmix",
     )
     parser.add_argument(
         "--bands",
@@ -33,9 +33,7 @@ def register(commands: Commands) -> None:
         help="for ratio and difference: two wavelengths in nm, or band numbers from 1 if there are none",
     )
     parser.add_argument("--writing-only", action="store_true", help="fit on the writing, not the paper")
-    parser.add_argument(
-        "--writing", type=Path, metavar="REGION", help="for unmix: uncovered strokes of the hidden ink"
-    )
+    parser.add_argument("--writing", metavar="REGION", help="for unmix: uncovered strokes of the hidden ink")
     parser.add_argument("--layer", type=int, metavar="N", help="the component to show in map.png")
     add_reading_options(parser)
     add_force_option(parser)
@@ -44,19 +42,19 @@ def register(commands: Commands) -> None:
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.workflows.maps import MAP_FILES, MapKind, MapRequest, compute_map, export_map
     from inkprism.app.workflows.outputs import check_outputs
-    from inkprism.core.regions import load_region
+    from inkprism.core.regions import parse_region
 
     cube = open_input(options.file, options)
-    region_files = [path for path in (options.region, options.writing) if path]
+    region_files = [Path(name) for name in (options.region, options.writing) if name]
     check_outputs(
         [options.out / name for name in MAP_FILES], [*cube.files, *region_files], force=options.force
     )
     request = MapRequest(
         MapKind(options.kind),
-        load_region(options.region) if options.region else None,
+        parse_region(options.region) if options.region else None,
         _two_bands(options.bands, cube) if options.bands else None,
         options.writing_only,
-        load_region(options.writing) if options.writing else None,
+        parse_region(options.writing) if options.writing else None,
     )
     result = compute_map(cube, request, progress)
     files = export_map(result, options.out, layer=options.layer, force=options.force)

@@ -10,7 +10,7 @@ from inkprism.core.progress import Progress
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    parser = add_command(commands, "mask", "Find the writing in a cube or a scan.", _run)
+    parser = add_command(commands, "mask", "find the writing in a cube or a scan", _run)
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument(
         "--out", type=Path, required=True, metavar="MASK.png", help="255 for ink, 0 for paper"
@@ -26,10 +26,5 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     check_mask_path(cube, options.out, force=options.force)
     result = find_writing(cube, progress)
     export_mask(result, options.out, force=options.force)
-    record = {
-        "file": str(options.out),
-        "ink_pixels": result.ink_pixels,
-        "simulated": cube.simulated,
-        "provenance": result.provenance.to_record(),
-    }
+    record = {"file": str(options.out)} | result.to_record()
     return Answer(f"{result.finding}{' Simulated data.' * cube.simulated}\nWrote {options.out}", record)

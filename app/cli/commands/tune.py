@@ -10,7 +10,7 @@ from inkprism.core.wavelengths import parse_wavelengths
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    parser = add_command(commands, "tune", "Send a filter to a wavelength, and read it back.", _run)
+    parser = add_command(commands, "tune", "send a filter to a wavelength, and read it back", _run)
     parser.add_argument("filter", metavar="FILTER", help="such as varispec:COM3 or kurios:/dev/ttyUSB0")
     parser.add_argument("wavelength", metavar="NM", help="the wavelength in nanometres")
 

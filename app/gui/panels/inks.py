@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox
 from inkprism.analysis.inks import MOST_INKS, InkParameters
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.panels.inks_bands import BandsPage
 from inkprism.app.gui.panels.inks_compare import ComparePage
 from inkprism.app.gui.panels.inks_materials import Materials
 from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages, row
@@ -28,7 +29,7 @@ class InksPanel(Panel):
     order = 40
 
     def build(self) -> None:
-        self.pages = pages("Count inks", "Compare entries")
+        self.pages = pages("Count", "Compare", "Choose bands")
         self.pages.currentChanged.connect(self.refresh)
         self.body.insertWidget(0, self.pages)
 
@@ -57,20 +58,20 @@ class InksPanel(Panel):
         controls = (form(("Examine", self.within)), self.find_button, self.example_button, expert)
         self._counting = group(column(self.hint, self._found, *controls))
         self.comparing = ComparePage(self)
-        self.body.addWidget(self._counting)
-        self.body.addWidget(self.comparing)
+        self.choosing = BandsPage(self)
+        for page in (self._counting, self.comparing, self.choosing):
+            self.body.addWidget(page)
 
     @property
     def examination(self) -> InkExamination | None:
         return self.document.results.get(self.title) if self.document else None
 
     def refresh(self) -> None:
-        is_counting = self.pages.currentIndex() == 0
-        self._counting.setVisible(is_counting)
-        self.comparing.setVisible(not is_counting)
-        if not is_counting:
-            self.comparing.refresh()
-            return
+        for index, page in enumerate((self._counting, self.comparing, self.choosing)):
+            page.setVisible(index == self.pages.currentIndex())
+        (self._refresh_count, self.comparing.refresh, self.choosing.refresh)[self.pages.currentIndex()]()
+
+    def _refresh_count(self) -> None:
         examination = self.examination
         self.finding.setText(examination.finding if examination else "")
         self.hint.setText("" if examination else _READY if self.document else _NO_DOCUMENT)

@@ -99,7 +99,7 @@ class BandBar(QWidget):
         super().__init__()
         self._workspace = workspace
         self.views = choice()
-        self.views.setFixedWidth(150)
+        self.views.setFixedWidth(200)
         self.views.activated.connect(lambda: self.show_view(self.views.currentText()))
         self.slider = BandSlider()
         self.slider.valueChanged.connect(self._show_band)

@@ -1,0 +1,58 @@
+"""A scatter plot of a page's pixels, on which the examiner draws a lasso."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QWidget
+
+from inkprism.analysis.scatter import Scatter
+from inkprism.app.gui.plot import make_plot, title_axes
+from inkprism.app.gui.widgets import column
+from inkprism.core.regions import Point
+
+LASSO_COLOUR = (255, 64, 129)
+
+
+class ScatterPlot(QWidget):
+    """Brighter where more pixels lie. Dragging draws a lasso; a click removes it."""
+
+    lassoed = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scatter: Scatter | None = None
+        self.plot = make_plot()
+        self.plot.setFixedHeight(230)
+        self._image = pg.ImageItem(axisOrder="row-major")
+        self._lasso = pg.PlotCurveItem(pen=pg.mkPen(LASSO_COLOUR, width=2))
+        self._corners: list[Point] = []
+        self.plot.addItem(self._image)
+        self.plot.addItem(self._lasso, ignoreBounds=True)
+        self.plot.viewport().installEventFilter(self)
+        self.setLayout(column(self.plot))
+
+    def show_scatter(self, scatter: Scatter, x_title: str, y_title: str) -> None:
+        if scatter is self.scatter:
+            return
+        self.scatter = scatter
+        crowding = np.log1p(scatter.counts) / max(np.log1p(scatter.counts.max()), 1)
+        # A lone pixel must still show, since a few of them may be the added stroke.
+        opacity = np.where(scatter.counts, 70 + 185 * crowding, 0)
+        self._image.setImage(np.dstack([np.full_like(opacity, 255)] * 3 + [opacity]).astype(np.uint8))
+        (left, right), (bottom, top) = scatter.x_range, scatter.y_range
+        self._image.setRect(left, bottom, right - left, top - bottom)
+        self._lasso.setData([], [])
+        title_axes(self.plot, x_title, y_title)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QMouseEvent):
+            return False
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            self.lassoed.emit(self._corners)
+            self._corners = []
+        elif event.buttons():
+            point = self.plot.getViewBox().mapSceneToView(self.plot.mapToScene(event.position().toPoint()))
+            self._corners.append((point.x(), point.y()))
+            self._lasso.setData(*np.transpose([*self._corners, self._corners[0]]))
+        return True

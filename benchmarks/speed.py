@@ -1,0 +1,34 @@
+"""Time every feature through the Python API, the command line and the window, on simulated documents.
+
+    python benchmarks/speed.py [PART...] [--size usual|large] [--peer SCRIPT]
+
+The peer is a script of the paper's ink method, run as: SCRIPT CUBE.hdr LABELS.png
+"""
+
+import argparse
+
+import speed_spectral
+import speed_window
+from timing import SIZES
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        speed_spectral.sweeps,
+        speed_spectral.files,
+        speed_spectral.inks,
+        speed_spectral.maps,
+        speed_window.window,
+    )
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--size", choices=SIZES)
+    parser.add_argument("--peer")
+    options = parser.parse_args()
+    for name in options.parts or PARTS:
+        for size in [options.size] if options.size else SIZES:
+            print(f"{name}, {size}")
+            PARTS[name](size, options)
