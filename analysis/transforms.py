@@ -4,18 +4,25 @@ Each is fitted on a part of the page and applied to all of it. A pixel that lack
 NaN. The cube is read in slabs that fit the processor's cache, and is never held whole.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial, reduce
+from operator import add
+from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
+T = TypeVar("T")
 _SLAB_SAMPLES = 2**18
 _SURVEYED_ROWS = 8
+_NOISE_PIXELS = 50_000  # noise is everywhere, so some rows show it; a rare ink needs them all
 _LEAST_VARIANCE_SHARE = 1e-7  # float32 resolves no less; smaller variances are rounding
 
 
@@ -114,40 +121,45 @@ def map_pixels(
 ) -> Floats:
     """Apply a function from (band, pixel) to (layer, pixel) to the page; return (layer, row, column)."""
     result = np.empty((layers, *cube.page_shape), np.float32)
-    for rows, values in _slabs(cube, bands, 0, cube.rows, progress, "Computing the map"):
+
+    def fill(rows: slice, values: Floats) -> None:
         result[:, rows] = function(values.reshape(len(bands), -1)).reshape(layers, -1, cube.columns)
+
+    _over_slabs(fill, cube, bands, range(cube.rows), progress, "Computing the map")
     return result
 
 
+@dataclass(frozen=True)
 class _Moments:
-    """A running mean and covariance of (band, pixel) values, passing over pixels that hold NaN."""
+    """The count, sum and products of (band, pixel) values about an origin, without pixels that hold NaN."""
 
-    def __init__(self, bands: int) -> None:
-        self.count = 0
-        self._origin = np.zeros(bands, np.float32)
-        self._sum = np.zeros(bands)
-        self._products = np.zeros((bands, bands))
+    origin: Floats
+    count: int
+    total: Floats
+    products: Floats
 
-    def add(self, values: Floats) -> None:
-        complete = np.isfinite(np.ones(len(values), np.float32) @ values)
-        if not complete.all():
-            values = values[:, complete]
-        if not values.size:
-            return
-        if not self.count:
-            self._origin = values.mean(axis=1)  # float32 products stay accurate about a nearby origin
-        values = values - self._origin[:, None]
-        self.count += values.shape[1]
-        self._sum += values @ np.ones(values.shape[1], np.float32)
-        self._products += values @ values.T
+    @classmethod
+    def of(cls, values: Floats, origin: Floats) -> "_Moments":
+        """Shifts `values` in place: float32 products stay accurate only about a nearby origin."""
+        values -= origin[:, None]
+        total = np.einsum("bp->b", values)
+        if not np.isfinite(total).all():
+            values = values[:, np.isfinite(values).all(axis=0)]
+            total = values.sum(axis=1)
+        return cls(origin, values.shape[1], total.astype(float), (values @ values.T).astype(float))
+
+    def __add__(self, other: "_Moments") -> "_Moments":
+        return _Moments(
+            self.origin, self.count + other.count, self.total + other.total, self.products + other.products
+        )
 
     @property
     def mean(self) -> Floats:
-        return self._origin + self._sum / self.count
+        return self.origin + self.total / self.count
 
     @property
     def covariance(self) -> Floats:
-        return (self._products - np.outer(self._sum, self._sum) / self.count) / (self.count - 1)
+        return (self.products - np.outer(self.total, self.total) / self.count) / (self.count - 1)
 
 
 def _measure(
@@ -156,44 +168,71 @@ def _measure(
     """The usable bands, and the moments of the spectra and of the differences between neighbours."""
     used_rows = np.arange(cube.rows) if within is None else np.flatnonzero(within.any(axis=1))
     _require_pixels(cube, len(used_rows), 1)
-    bands = _usable_bands(cube, within, used_rows)
-    spectra, differences = _Moments(len(bands)), _Moments(len(bands))
-    for rows, values in _slabs(cube, bands, used_rows[0], used_rows[-1] + 1, progress, "Measuring spectra"):
+    bands, origin = _survey(cube, within, used_rows)
+    pixels = cube.rows * cube.columns if within is None else int(np.count_nonzero(within))
+    noisy_rows = slice(None if with_noise else 0, None if with_noise else 0, 1 + pixels // _NOISE_PIXELS)
+
+    def chosen(values: Floats, inside: Mask | None) -> Floats:
+        return values.reshape(len(bands), -1) if inside is None else values[:, inside]
+
+    def measure(rows: slice, values: Floats) -> tuple[_Moments, _Moments]:
         inside = None if within is None else within[rows]
-        spectra.add(values.reshape(len(bands), -1) if inside is None else values[:, inside])
-        if with_noise:
-            steps = np.diff(values, axis=2)
-            differences.add(
-                steps.reshape(len(bands), -1) if inside is None else steps[:, inside[:, 1:] & inside[:, :-1]]
-            )
+        paired = None if inside is None else (inside[:, 1:] & inside[:, :-1])[noisy_rows]
+        steps = chosen(np.diff(values[:, noisy_rows], axis=2), paired)
+        return _Moments.of(chosen(values, inside), origin), _Moments.of(steps, 0 * origin)
+
+    span = range(used_rows[0], used_rows[-1] + 1)
+    parts = _over_slabs(measure, cube, bands, span, progress, "Measuring spectra")
+    spectra, differences = (reduce(add, moments) for moments in zip(*parts, strict=True))
     _require_pixels(cube, spectra.count, fewest_pixels or len(bands) + 1)
     return bands, spectra, differences
 
 
-def _usable_bands(cube: Cube, within: Mask | None, used_rows: Array) -> Array:
-    """One overexposed or dead band must not blank the whole map."""
+def _survey(cube: Cube, within: Mask | None, used_rows: Array) -> tuple[Array, Floats]:
+    """The usable bands, as one overexposed or dead band must not blank the map, and a typical spectrum."""
     surveyed = np.unique(used_rows[np.linspace(0, len(used_rows) - 1, _SURVEYED_ROWS).astype(int)])
     lines = [(row, cube.window(slice(row, row + 1))[:, 0]) for row in surveyed]
-    missing = np.isnan(np.hstack([line if within is None else line[:, within[row]] for row, line in lines]))
+    values = np.hstack([line if within is None else line[:, within[row]] for row, line in lines])
+    missing = np.isnan(values)
+    typical = np.nansum(values, axis=1) / np.maximum((~missing).sum(axis=1), 1)
     missing = missing[:, ~missing.all(axis=0)]
     counts = missing.sum(axis=1)
-    return np.flatnonzero(counts <= max(missing.shape[1] / 2, counts.min()))
+    bands = np.flatnonzero(counts <= max(missing.shape[1] / 2, counts.min()))
+    return bands, typical[bands].astype(np.float32)
 
 
-def _slabs(
-    cube: Cube, bands: Array, top: int, bottom: int, progress: Progress, activity: str
-) -> Iterator[tuple[slice, Floats]]:
+def _over_slabs(
+    work: Callable[[slice, Floats], T],
+    cube: Cube,
+    bands: Array,
+    rows: range,
+    progress: Progress,
+    activity: str,
+) -> list[T]:
+    """Do some work on each run of rows that fits the processor's cache, two at a time."""
     height = max(1, _SLAB_SAMPLES // (cube.bands * cube.columns))
-    for block in cube.row_blocks(top, bottom):
-        progress.report((block.start - top) / (bottom - top), activity)
-        stored = cube.stored(rows=block)
-        for start in range(0, stored.shape[1], height):
-            progress.check()
-            slab = stored[:, start : start + height]
-            values = np.ascontiguousarray(cube.values(slab if len(bands) == cube.bands else slab[bands]))
-            if cube.kind is not Kind.PICTURE and not slab[-1].all():
-                values[:, ~slab.any(axis=0)] = np.nan  # masked out by whoever made the file
-            yield slice(block.start + start, block.start + start + slab.shape[1]), values
+
+    def on_slab(stored: Array, top: int, start: int) -> T:
+        progress.check()
+        slab = stored[:, start : start + height]
+        values = cube.values(slab if len(bands) == cube.bands else slab[bands])
+        if cube.kind is not Kind.PICTURE and not slab[-1].all():
+            values[:, ~slab.any(axis=0)] = np.nan  # masked out by whoever made the file
+        return work(slice(top + start, top + start + slab.shape[1]), values)
+
+    results: list[T] = []
+    # The products are too small for BLAS to share out, and its threads would only get in the way.
+    with _blas().limit(limits=1), ThreadPoolExecutor(2) as pool:
+        for block in cube.row_blocks(rows.start, rows.stop):
+            progress.report((block.start - rows.start) / len(rows), activity)
+            stored = cube.stored(rows=block)
+            results += pool.map(partial(on_slab, stored, block.start), range(0, stored.shape[1], height))
+    return results
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _require_pixels(cube: Cube, count: int, fewest: int) -> None:

@@ -83,7 +83,7 @@ def uwa_line(path):
             several.append(
                 len(keeping(own & (order >= start) & (order <= start + share * own.sum())).inks) > 1
             )
-        for share in np.repeat((0.02, 0.03, 0.05), 20):
+        for share in np.repeat((0.02, 0.03, 0.05), 100):
             size = share / (1 - share) * other.sum()
             start = rng.uniform(0, own.sum() - size)
             kept = other | (own & (order >= start) & (order < start + size))

@@ -14,6 +14,12 @@ from inkprism.app.gui.theme import apply_theme
 from inkprism.app.gui.window import MainWindow
 from inkprism.app.workflows.views import BandView
 
+_LAUNCH = """
+from PySide6.QtCore import QTimer
+from inkprism.app.gui.launch import run_window
+run_window(lambda window: QTimer.singleShot(0, window.close))
+"""
+
 
 class Bench:
     """A real window, with a stopwatch on its event loop."""
@@ -40,7 +46,8 @@ class Bench:
 
     def job(self, name, start):
         seconds, stall = self.run(start)
-        self.run(start, lambda end=time.perf_counter() + seconds / 3: time.perf_counter() > end)
+        under_way = time.perf_counter() + seconds / 3
+        self.run(start, lambda: time.perf_counter() > under_way)
         cancelling, _ = self.run(
             lambda: [panel.cancel_button.click() for panel in self.workspace.panels.values()]
         )
@@ -69,7 +76,7 @@ def resident_megabytes():
 def window(size, options):
     if size == "usual":
         time_command("--help", "--help", runs=5)
-        seconds, megabytes = process(sys.executable, Path(__file__).parents[1] / ".ci/open_window.py")
+        seconds, megabytes = process(sys.executable, "-c", _LAUNCH)
         show("Window: launch and close", f"{seconds:.2f} s, {megabytes:.0f} MB")
     bench, path = Bench(), captured("cheque", size)
     workspace, viewer = bench.workspace, bench.window.viewer

@@ -180,8 +180,8 @@ class Cube:
     def values(self, stored: Array) -> Floats:
         """Turn stored numbers of any shape into a new float32 array, with NaN for what is not data."""
         values: Floats = np.multiply(stored, self.scale, dtype=np.float32, order="C")
-        if stored.dtype.kind == "f":
-            values[np.isinf(values)] = np.nan
+        if stored.dtype.kind == "f" and (infinite := np.isinf(values)).any():
+            values[infinite] = np.nan
         if self.kind is not Kind.PICTURE and self.saturation is not None:
             values[stored >= self.saturation] = np.nan
         if self.ignore_value is not None:

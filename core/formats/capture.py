@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -216,8 +217,14 @@ class _Reflectance:
         values = np.empty((len(bands), len(rows), len(columns)), np.float32)
         if values.size:
             down, across = (slice(min(a[0], a[-1]), max(a[0], a[-1]) + 1) for a in (rows, columns))
-            for place, band in enumerate(bands):
-                values[place] = self._band(band, (down, across))[:: rows.step, :: columns.step]
+
+            def fill(place: int) -> None:
+                values[place] = self._band(bands[place], (down, across))[:: rows.step, :: columns.step]
+
+            # One band is calibrated while the next is read.
+            is_worth_threads = len(bands) > 1 and values[0].size > _CHUNK_SHAPE[0] * _CHUNK_SHAPE[1]
+            with ThreadPoolExecutor(2) as pool:
+                list((pool.map if is_worth_threads else map)(fill, range(len(bands))))
         return values
 
     def _band(self, band: int, window: Window) -> Floats:

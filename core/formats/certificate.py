@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -64,9 +65,8 @@ def read_certificate(path: Path, wavelengths_nm: Sequence[float]) -> Floats:
 def _table(path: Path, lines: Sequence[str]) -> Floats:
     """Return the rows that start with a number. Headings and remarks may come before and after them."""
     rows = {number: cells for number, line in enumerate(lines, 1) if (cells := _cells(line))}
-    numeric = [
-        number for number, cells in rows.items() if len(cells) > 1 and all(map(_NUMBER.fullmatch, cells))
-    ]
+    rows = {number: list(takewhile(_NUMBER.fullmatch, cells)) for number, cells in rows.items()}
+    numeric = [number for number, cells in rows.items() if len(cells) > 1]
     if len(numeric) < 2:
         raise InputError(f"{path} holds no table of wavelength and reflectance. Save it as CSV, in UTF-8.")
     for number in rows:
