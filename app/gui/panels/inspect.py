@@ -14,7 +14,7 @@ from inkprism.app.gui.panels.inspect_scatter import LASSO_COLOUR, ScatterPlot
 from inkprism.app.gui.widgets import Text, button, choice, column, form, group, row
 from inkprism.app.workflows.maps import MAP_FILES, MapKind, MapRequest, MapResult, compute_map, export_map
 from inkprism.app.workflows.mask import MaskResult, export_mask, find_writing
-from inkprism.app.workflows.views import Overlay
+from inkprism.app.workflows.views import BandView, Overlay
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
@@ -158,6 +158,8 @@ class InspectPanel(Panel):
             chosen = scatter.inside(lasso)
             overlay = Overlay.of_mask(chosen, "In the lasso", LASSO_COLOUR) if chosen.any() else None
             self.document.set_overlay(overlay)
+            if overlay:  # colour stands out only on grey
+                self.document.show(BandView(self.document.band))
 
     def _read_example(self, document: Document) -> None:
         from inkprism.drivers.simulated import make_scene
