@@ -7,6 +7,7 @@ The peer is a script of the paper's ink method, run as: SCRIPT CUBE.hdr LABELS.p
 
 import argparse
 
+import speed_scans
 import speed_spectral
 import speed_window
 from timing import SIZES
@@ -18,6 +19,7 @@ PARTS = {
         speed_spectral.files,
         speed_spectral.inks,
         speed_spectral.maps,
+        speed_scans.writers,
         speed_window.window,
     )
 }

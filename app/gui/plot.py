@@ -6,9 +6,45 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QWidget
 
 from inkprism.app.gui import theme
+from inkprism.app.gui.widgets import column
+from inkprism.app.workflows.chart import Chart
 from inkprism.app.workflows.views import Curve
+
+
+class ChartView(QWidget):
+    """A small plot with a legend, hidden while it has no chart. It is built when first needed."""
+
+    def __init__(self, height_px: int = 210) -> None:
+        super().__init__()
+        self.plot: pg.PlotWidget | None = None
+        self._chart: Chart | None = None
+        self._column = column()
+        self.setLayout(self._column)
+        self.setFixedHeight(height_px)
+
+    def show_chart(self, chart: Chart | None) -> None:
+        self.setVisible(chart is not None)
+        if chart is None or chart is self._chart:
+            return
+        if self.plot is None:
+            self.plot = make_plot()
+            self._column.addWidget(self.plot)
+            self._legend = pg.LegendItem(
+                labelTextColor=theme.QUIET, labelTextSize="8pt", verSpacing=-6, frame=False
+            )
+            self.plot.getPlotItem().layout.addItem(self._legend, 4, 1)
+        self._chart = chart
+        self.plot.clear()
+        self._legend.clear()
+        title_axes(self.plot, chart.x_title, chart.y_title)
+        for curve in chart.curves:
+            add_curve(self.plot, chart.x, curve)
+            self._legend.addItem(
+                pg.PlotCurveItem(pen=pg.mkPen(curve.colour, width=2)), html.escape(curve.name)
+            )
 
 
 def make_plot(x_title: str = "", y_title: str = "") -> pg.PlotWidget:

@@ -53,6 +53,13 @@ def staged(
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def folders_for(documents: Sequence[Path], folder: Path | None) -> list[Path | None]:
+    """Return where each document's results go: the folder itself for one, or else numbered subfolders."""
+    if folder is None or len(documents) == 1:
+        return [folder] * len(documents)
+    return [folder / f"{number} {path.stem}" for number, path in enumerate(documents, 1)]
+
+
 def write_json(path: Path, record: dict[str, Any]) -> None:
     """Write a record as UTF-8 JSON that people can read."""
     text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)

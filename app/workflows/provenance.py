@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
 from inkprism.core.cube import Cube
+from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
@@ -72,7 +74,7 @@ class Recorder:
         self._hashed = self._pool.submit(
             lambda: (
                 tuple(_describe(cube, self._hashing) for cube in cubes),
-                {role: _identify(path, self._hashing) for role, path in (files or {}).items()},
+                {role: _identify_model(path, file_stamp(path)) for role, path in (files or {}).items()},
             )
         )
 
@@ -120,6 +122,20 @@ def sha256_of(path: Path, progress: Progress = SILENT) -> str:
 
 def _identify(path: Path, progress: Progress) -> dict[str, str]:
     return {"path": str(path.absolute()), "sha256": sha256_of(path, progress)}
+
+
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """Return what changes whenever a file does."""
+    if not path.is_file():
+        raise InputError(f"{path} does not exist.")
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@lru_cache(maxsize=8)
+def _identify_model(path: Path, stamp: tuple[int, ...]) -> dict[str, str]:
+    """A gallery may be a gigabyte, and is asked many questions."""
+    return _identify(path, SILENT)
 
 
 def _describe(cube: Cube, progress: Progress) -> dict[str, Any]:

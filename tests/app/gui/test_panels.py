@@ -63,3 +63,17 @@ def test_saving_a_copy_in_another_format(user, card, tmp_path):
     user.will_choose(tmp_path / "copy.hdr")
     user.press("Ctrl+Shift+S")
     np.testing.assert_allclose(open_cube(tmp_path / "copy.hdr").band(7), card.cube.band(7), atol=1e-5)
+
+
+def test_the_writers_example_and_keeping_its_gallery(user):
+    panel = user.task("Writers")
+    user.click(panel.example_button)
+    assert panel.finding.text().startswith("“Castillo” is a candidate")
+    panel.ranking.clicked.emit(panel.ranking.model().index(0, 0))
+    assert user.window.workspace.pin.document.cube.name.startswith("Castillo")
+    panel.pages.setCurrentIndex(1)
+    user.qtbot.keyClicks(panel.keeping.name, "Garcia")
+    user.click(panel.keeping.add_button)
+    assert "13 samples by 7 writers" in panel.about.text()
+    user.click(panel.keeping.add_button)
+    assert "duplicate" in panel.notice.text()

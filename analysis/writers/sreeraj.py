@@ -1,0 +1,108 @@
+"""The method of Sreeraj and Idicula: SIFT in zones, a self-organising map, and several classifiers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+
+from inkprism.analysis.writers.gallery import on_all_cores
+from inkprism.core.arrays import Array, Floats, Mask
+from inkprism.core.progress import SILENT, Progress
+
+CLASSIFIERS = ("chi2", "euclidean", "bayes", "knn", "svm", "adaboost")
+_MAP_SIDE = 15
+_TRAINING_STEPS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class SiftModel:
+    """The map's neurons, and the histogram over them of each zone of each known sample."""
+
+    neurons: Floats
+    zones: Floats
+    writers: Array
+    _fitted: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def learn(cls, inks: Sequence[Mask], writers: Array, progress: Progress = SILENT) -> "SiftModel":
+        """Learn from text masks and their writers, numbered from 0."""
+        from minisom import MiniSom
+
+        pages = on_all_cores(zone_descriptors, inks, progress, "Finding SIFT features in")
+        rng = np.random.default_rng(0)
+        everything = np.vstack([zone for page in pages for zone in page])
+        training = everything[rng.choice(len(everything), _TRAINING_STEPS)] / 512
+        som = MiniSom(_MAP_SIDE, _MAP_SIDE, 128, sigma=1.5, learning_rate=0.3, random_seed=0)
+        som.random_weights_init(training)
+        som.train(training, _TRAINING_STEPS)
+        neurons = 512 * som.get_weights().reshape(-1, 128).astype(np.float32)
+        zones = [_histograms(page, neurons) for page in pages]
+        return cls(neurons, np.vstack(zones), np.repeat(writers, [len(page) for page in zones]))
+
+    def scores(self, ink: Mask, classifier: str = "chi2") -> Floats:
+        """Return a score for each writer; higher is more alike."""
+        zones = _histograms(zone_descriptors(ink), self.neurons)
+        if classifier in ("chi2", "euclidean"):
+            entries = np.array([self.zones[self.writers == w].mean(axis=0) for w in np.unique(self.writers)])
+            squares, totals = np.square(entries - zones.mean(axis=0)), entries + zones.mean(axis=0) + 1e-12
+            return -(squares / totals).sum(axis=1) if classifier == "chi2" else -np.sqrt(squares.sum(axis=1))
+        if classifier not in self._fitted:
+            self._fitted[classifier] = _classifier(classifier).fit(np.sqrt(self.zones), self.writers)
+        fitted = self._fitted[classifier]
+        vote = fitted.decision_function if classifier == "svm" else fitted.predict_proba
+        return vote(np.sqrt(zones)).mean(axis=0)
+
+
+def zone_descriptors(ink: Mask) -> list[Array]:
+    """Return the SIFT descriptors in each of six zones, or of four if the text is nearly square."""
+    rows, columns = ink.shape
+    down, across = (
+        (1, 6)
+        if columns > 4 * rows
+        else (2, 3)
+        if columns > 1.25 * rows
+        else (2, 2)
+        if rows < 1.25 * columns
+        else (3, 2)
+    )
+    points, found = cv2.SIFT_create().detectAndCompute((~ink).view(np.uint8) * np.uint8(255), None)
+    if found is None:
+        return [np.zeros((1, 128), np.uint8)]
+    zone = np.array([int(p.pt[1] * down / rows) * across + int(p.pt[0] * across / columns) for p in points])
+    return [found[zone == number].astype(np.uint8) for number in np.unique(zone)]
+
+
+def measures(truth: Array, answers: Array) -> dict[str, float]:
+    """Return sensitivity, specificity, precision and F-measure, averaged over the queries' writers."""
+    is_theirs, is_named = (labels == np.unique(truth)[:, None] for labels in (truth, answers))
+    hits = (is_theirs & is_named).sum(axis=1)
+    per_writer = {
+        "sensitivity": hits / is_theirs.sum(axis=1),
+        "specificity": (~is_theirs & ~is_named).sum(axis=1) / (~is_theirs).sum(axis=1),
+        "precision": hits / np.maximum(is_named.sum(axis=1), 1),
+        "f_measure": 2 * hits / (is_theirs.sum(axis=1) + is_named.sum(axis=1)),
+    }
+    return {name: float(values.mean()) for name, values in per_writer.items()}
+
+
+def _histograms(zones: Sequence[Array], neurons: Floats) -> Floats:
+    winners = [(zone @ neurons.T - 0.5 * np.square(neurons).sum(axis=1)).argmax(axis=1) for zone in zones]
+    return np.array([np.bincount(won, minlength=len(neurons)) / len(won) for won in winners])
+
+
+def _classifier(name: str) -> Any:
+    from sklearn.ensemble import AdaBoostClassifier
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.svm import LinearSVC
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(min_samples_leaf=3, max_features="sqrt")
+    return {
+        "bayes": GaussianNB(var_smoothing=0.3),
+        "knn": KNeighborsClassifier(3, weights="distance"),
+        "svm": LinearSVC(random_state=0),
+        "adaboost": AdaBoostClassifier(tree, n_estimators=100, random_state=0),
+    }[name]

@@ -1,0 +1,179 @@
+"""What a gallery gets right and wrong on its own samples, held out: its thresholds and error rates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from inkprism.analysis.writers.matcher import Matcher, likeness, score, standing
+from inkprism.analysis.writers.samples import ENOUGH_TEXT, HALVES, SHORT, SHORT_HALVES, SHORT_TEXT, WHOLE
+from inkprism.core.arrays import Array, Floats
+from inkprism.core.progress import Progress
+
+FEWEST_WRITERS_TO_CALIBRATE = 20
+SHORTLIST = 10
+_MOST_PROBES = 400
+_FOLDS = 5
+_LIKE_LENGTH = 1.8
+
+KNOWN = np.dtype(
+    [
+        ("writer", "i4"),
+        ("length", "f4"),
+        ("is_whole", "?"),
+        ("rank", "i4"),
+        ("precision", "f4"),
+        ("own_score", "f4"),
+        ("other_scores", "f4", 20),
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Queries of the gallery by its own samples, whole and cut short.
+
+    Parameters
+    ----------
+    known
+        `KNOWN` records of queries whose writer stayed enrolled by other samples.
+    absent
+        The best score of each query whose writer was taken out altogether.
+    """
+
+    known: Array
+    absent: Floats
+
+    @property
+    def threshold(self) -> float | None:
+        """The score that about one absent writer in a hundred reaches, if there are enough to tell."""
+        if not len(self.absent):
+            return None
+        return float(max(np.quantile(self.absent, 0.99), self.absent.mean() + 2.5 * self.absent.std()))
+
+    def log10_lr(self, scores: Floats, length: float) -> Floats | None:
+        """Return score-based likelihood ratios, from trials on about as much text; None if they are few."""
+        length = min(length, float(np.quantile(self.known["length"], 0.8))) if len(self.known) else length
+        like = self.known[np.abs(np.log(self.known["length"] / length)) < np.log(_LIKE_LENGTH)]
+        writers = len(np.unique(like["writer"]))
+        return _log10_lr(like, scores) if writers >= FEWEST_WRITERS_TO_CALIBRATE else None
+
+    def report(self) -> dict[str, Any]:
+        """Return top-k, mean average precision, error curves and Cllr, ready for JSON; None where unknown."""
+        whole, known = self.known[self.known["is_whole"]], self.known[self.known["length"] >= ENOUGH_TEXT]
+        thresholds = np.linspace(0.4, 1.8, 57)
+        accepted = (known["rank"] == 1) & (known["own_score"] >= thresholds[:, None])
+        has_curves = len(known) and len(self.absent)
+        return {
+            "queries": len(whole),
+            **{f"top_{k}": _mean(whole["rank"] <= k) for k in (1, 5, 10)},
+            "mean_average_precision": _mean(whole["precision"]),
+            "threshold": self.threshold,
+            "absent_queries": len(self.absent),
+            "absent_accepted": int(np.sum(self.absent >= (self.threshold or 0))),
+            "cllr": _cllr(known),
+            "curves": {
+                "score": thresholds.tolist(),
+                "enrolled_missed": (1 - accepted.mean(axis=1)).tolist(),
+                "absent_accepted": (self.absent >= thresholds[:, None]).mean(axis=1).tolist(),
+            }
+            if has_curves
+            else None,
+        }
+
+
+def run_trials(vectors: Array, writers: Array, lengths: Floats, progress: Progress) -> Trials:
+    """Hold out writers, then samples, learning the matcher afresh each time so that it has not seen them."""
+    rng, count = np.random.default_rng(0), writers.max() + 1
+    known, absent = [np.empty(0, KNOWN)], [np.empty(0, np.float32)]
+    size = min(-(-count // _FOLDS), _MOST_PROBES // 2)
+    folds = np.array_split(rng.permutation(count), -(-count // size))[: max(1, _MOST_PROBES // size // 2)]
+    for done, fold in enumerate(folds if count >= FEWEST_WRITERS_TO_CALIBRATE else ()):
+        progress.report(0.6 * done / len(folds), "Testing the gallery on absent writers")
+        held = np.isin(writers, fold)
+        probes = np.flatnonzero(held & (lengths >= ENOUGH_TEXT))[:_MOST_PROBES]
+        if len(probes):
+            absent.append(_Fold(vectors, writers, held).scores(probes, lengths)[2].max(axis=1))
+    samples = [np.flatnonzero(writers == writer) for writer in rng.permutation(count)]
+    repeated = [own for own in samples if len(own) > 1][:_MOST_PROBES]
+    for turn in range(2 if repeated and count > 1 else 0):
+        progress.report(0.6 + 0.2 * turn, "Testing the gallery on held-out samples")
+        probes = np.array([own[-turn] for own in repeated])
+        rest = _Fold(vectors, writers, np.isin(np.arange(len(writers)), probes))
+        known.append(rest.known_trials(probes, lengths, rng))
+    enough = sum(map(len, absent)) >= FEWEST_WRITERS_TO_CALIBRATE
+    return Trials(np.concatenate(known), np.concatenate(absent) if enough else absent[0])
+
+
+class _Fold:
+    """The gallery without some samples."""
+
+    def __init__(self, vectors: Array, writers: Array, held: Array) -> None:
+        self._vectors, self._all_writers, self._kept = vectors, writers, np.flatnonzero(~held)
+        self._writers = np.unique(writers[self._kept], return_inverse=True)[1]
+        self._matcher = Matcher.learn(vectors[self._kept, WHOLE], self._writers)
+
+    def scores(self, probes: Array, lengths: Floats) -> tuple[Array, Floats, Floats]:
+        """Return each query's sample and length, and its (query, writer) scores. Whole samples come first."""
+        long = probes[lengths[probes] > 1.3 * SHORT_TEXT]
+        wholes = np.vstack([self._vectors[probes, WHOLE], self._vectors[long, SHORT]])
+        halves = np.vstack([self._vectors[probes, HALVES], self._vectors[long, SHORT_HALVES]])
+        alike = []
+        for start in range(0, self._writers.max() + 1, 500):
+            block = range(start, min(start + 500, self._writers.max() + 1))
+            known = [self._vectors[self._kept[self._writers == w], HALVES].mean(0, np.float32) for w in block]
+            alike.append(likeness(halves, np.array(known)))
+        scores = score(np.hstack(alike), standing(self._matcher.similarities(wholes)))
+        return np.r_[probes, long], np.r_[lengths[probes], np.full(len(long), SHORT_TEXT)], scores
+
+    def known_trials(self, probes: Array, lengths: Floats, rng: np.random.Generator) -> Array:
+        samples, sizes, scores = self.scores(probes, lengths)
+        trials = np.zeros(len(samples), KNOWN)
+        trials["writer"], trials["length"] = self._all_writers[samples], sizes
+        trials["is_whole"][: len(probes)] = True
+        for trial, row in zip(trials, scores, strict=True):
+            trial["own_score"] = row[trial["writer"]]
+            trial["rank"] = np.count_nonzero(row >= row[trial["writer"]])
+            trial["other_scores"] = rng.choice(np.delete(row, trial["writer"]), 20)
+        queries = self._matcher.whitened(self._vectors[probes, WHOLE])
+        blocks = np.array_split(self._kept, 1 + len(self._kept) // 500)
+        similar = np.hstack([queries @ self._matcher.whitened(self._vectors[b, WHOLE]).T for b in blocks])
+        for trial, row in zip(trials, similar, strict=False):
+            places = np.flatnonzero(self._writers[np.argsort(-row)] == trial["writer"]) + 1
+            trial["precision"] = np.mean(np.arange(1, len(places) + 1) / places)
+        return trials
+
+
+def _log10_lr(trials: Array, scores: Floats) -> Floats:
+    """Fit Platt's logistic curve, with equal weight on both propositions, and cap it by the set's size."""
+    from scipy.optimize import minimize
+
+    own, others = trials["own_score"].astype(float), trials["other_scores"].ravel().astype(float)
+    writers = len(np.unique(trials["writer"]))
+    doubt = 1 / (writers + 2)
+
+    def cost(line: Floats) -> float:
+        same, different = np.polyval(line, own), np.polyval(line, others)
+        right = np.logaddexp(0, -same).mean() + np.logaddexp(0, different).mean()
+        wrong = np.logaddexp(0, same).mean() + np.logaddexp(0, -different).mean()
+        return float((1 - doubt) * right + doubt * wrong)
+
+    line = minimize(cost, [10.0, -9.0]).x
+    return np.clip(np.polyval(line, scores) / np.log(10), -np.log10(writers), np.log10(writers))
+
+
+def _cllr(known: Array) -> float | None:
+    """The cost of the likelihood ratios, each half of the writers calibrated on the other."""
+    writers = np.unique(known["writer"])
+    if len(writers) < FEWEST_WRITERS_TO_CALIBRATE:
+        return None
+    costs, first = [], np.isin(known["writer"], writers[::2])
+    for tested in (first, ~first):
+        for key, sign in (("own_score", -1), ("other_scores", 1)):
+            ratios = _log10_lr(known[~tested], known[tested][key].ravel())
+            costs.append(np.log2(1 + 10 ** (sign * ratios)).mean())
+    return float(np.mean(costs))
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if len(values) else None

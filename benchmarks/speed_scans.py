@@ -1,0 +1,36 @@
+"""Speed of the examinations of scans."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from timing import SCRATCH, time_call, time_command
+
+from inkprism.analysis.writers.gallery import Gallery
+from inkprism.analysis.writers.storage import save_gallery
+from inkprism.app.workflows.examples import save_scan
+from inkprism.app.workflows.galleries import Passage, open_gallery
+from inkprism.app.workflows.writers import examine_writer
+from inkprism.core.formats import open_cube
+from inkprism.core.progress import SILENT
+from inkprism.drivers.simulated.writers import written_page
+
+
+def writers(size, options):
+    """The large gallery repeats the usual one's vectors with noise, to reach 10,000 samples."""
+    path, query = SCRATCH / "gallery.h5", SCRATCH / "query.tif"
+    if not path.exists():
+        for writer, page in np.ndindex(30, 2):
+            scan = cv2.resize(written_page(writer, page, lines=10), None, fx=1.5, fy=1.5)
+            save_scan(SCRATCH / "known" / str(writer) / f"{page}.tif", scan)
+        save_scan(query, written_page(3, 7))
+        time_command("writers enrol, 60 pages", "writers", "enrol", path, SCRATCH / "known", runs=1)
+    if size == "large":
+        small, which = open_gallery(path), np.arange(10_000) % 60
+        samples = [replace(small.samples[index], writer=str(n // 2)) for n, index in enumerate(which)]
+        vectors = small.model.vectors[which] // 2
+        vectors += np.random.default_rng(0).integers(-9, 10, vectors.shape, np.int8)
+        path = SCRATCH / "large gallery.h5"
+        save_gallery(path, Gallery.of(samples, small.model.encoder, len(samples), vectors, SILENT))
+    time_command("writers identify", "writers", "identify", path, query)
+    time_call("examine_writer, gallery open", lambda: examine_writer(path, Passage(open_cube(query))))
