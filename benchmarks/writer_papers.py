@@ -65,7 +65,7 @@ def digits(folder):
                     outputs[truth == writer].mean(axis=0).argmax() == writer for writer in range(count)
                 ]
             print(
-                f"{name}, {count} writers: one digit {np.mean(single):.1%}, all of a writer's {np.mean(pooled):.1%}"
+                f"{name}, {count} writers: one digit {np.mean(single):.1%}, all {np.mean(pooled):.1%}"
             )
 
 

@@ -14,6 +14,7 @@ from inkprism.analysis.writers.codebook import Codebook, unit
 from inkprism.analysis.writers.descriptors import Descriptors, describe_outline, describe_path
 from inkprism.analysis.writers.matcher import Matcher, likeness
 from inkprism.analysis.writers.samples import ENOUGH_TEXT, HALVES, OUTLINE, WHOLE, Encoder, Sample
+from inkprism.analysis.writers.trace import Trace, same_layout
 from inkprism.analysis.writers.trials import Trials, run_trials
 from inkprism.core.arrays import Array, Floats
 from inkprism.core.errors import InputError
@@ -23,7 +24,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 MOST_SAMPLES = 20_000
 FEWEST_WRITERS = 3
-_COPY_SIMILARITY, _COPY_LIKENESS = 0.8, 1.45
+_COPY_LIKENESS = 1.5  # more alike than a hand is to itself
+_SUSPECT_SIMILARITY = 0.5
 _CODEBOOK_TEXT = 10_000
 _RELEARN_GROWTH = 1.5
 
@@ -82,18 +84,10 @@ class Gallery:
         vectors = np.array(
             done + on_all_cores(lambda s: encoder.encode(s.handwriting()), waiting, step, "Encoding")
         )
-        kept = np.ones(len(samples), bool)
-        for start in range(len(self.samples), len(samples), 500):
-            similar = similarities(vectors[start : start + 500, WHOLE], vectors[: start + 500, WHOLE])
-            for index, row in enumerate(similar, start):
-                earlier = row[:index] * kept[:index]
-                if (
-                    index
-                    and samples[index].length >= ENOUGH_TEXT
-                    and is_copy(vectors[index], vectors[earlier.argmax()])
-                ):
-                    kept[index], twins[samples[index].label] = False, samples[earlier.argmax()].label
-        samples = [sample for sample, keep in zip(samples, kept, strict=True) if keep]
+        copies = _twins(samples, vectors, len(self.samples))
+        twins |= {samples[copy].label: samples[original].label for copy, original in copies.items()}
+        kept = [index for index in range(len(samples)) if index not in copies]
+        samples = [samples[index] for index in kept]
         return Gallery.of(samples, encoder, learnt_at, vectors[kept], progress.part(0.8, 1)), twins
 
     def without(self, label: str, progress: Progress = SILENT) -> "Gallery":
@@ -154,12 +148,24 @@ def checked_name(name: str) -> str:
     return name.strip()
 
 
-def is_copy(vectors: Array, known: Array) -> bool:
-    """Return whether two encoded samples share their ink: they are more alike than a hand is to itself."""
-    cosine = similarities(vectors[None, WHOLE], known[None, WHOLE])[0, 0]
-    return bool(
-        cosine > _COPY_SIMILARITY or likeness(vectors[HALVES], known[None, HALVES])[0] > _COPY_LIKENESS
-    )
+def is_copy(vectors: Array, known: Array, traces: Iterable[Trace]) -> bool:
+    """Return whether two encoded samples share their ink, being rescans or one cut from the other."""
+    if likeness(vectors[HALVES], known[None, HALVES])[0] > _COPY_LIKENESS:
+        return True
+    return similarities(vectors[None, WHOLE], known[None, WHOLE])[0, 0] > _SUSPECT_SIMILARITY and same_layout(*traces)
+
+
+def _twins(samples: Sequence[Sample], vectors: Array, first_new: int) -> dict[int, int]:
+    """Return the earlier sample that each new one copies, if any."""
+    twins: dict[int, int] = {}
+    for start in range(max(first_new, 1), len(samples), 500):
+        similar = similarities(vectors[start : start + 500, WHOLE], vectors[: start + 500, WHOLE])
+        for index, row in enumerate(similar, start):
+            nearest = int(row[:index].argmax())
+            traces = (samples[place].handwriting().trace for place in (index, nearest))
+            if samples[index].length >= ENOUGH_TEXT and is_copy(vectors[index], vectors[nearest], traces):
+                twins[index] = twins.get(nearest, nearest)
+    return twins
 
 
 def similarities(vectors: Array, known: Array) -> Floats:

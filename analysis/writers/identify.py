@@ -112,7 +112,8 @@ def identify(
     nearest = [gallery.samples[samples[near.argmax()]] for samples, near in zip(own, nearness, strict=True)]
     closest = int(np.argmax([near.max() for near in nearness]))
     closest_vectors = model.vectors[own[closest][nearness[closest].argmax()]]
-    is_twin = nearness[closest].max() > 0.99 or (not is_short and is_copy(vectors[0], closest_vectors))
+    traces = trace, nearest[closest].handwriting().trace
+    is_twin = nearness[closest].max() > 0.99 or (not is_short and is_copy(vectors[0], closest_vectors, traces))
     twin = nearest[closest] if is_twin else None
     ratios = None if is_short or twin else model.trials.log10_lr(scores, trace.length)
 

@@ -24,7 +24,7 @@ def written_page(writer: int, page: int = 0, lines: int = 7, pen_px: int = 3) ->
         x_px = 40.0
         while x_px < _WIDTH_PX - 330:
             for letter in chance.choice(_TEXT.split()):
-                strokes = [s.points_mm[::5] / 5 for s in write(letter, 0, 0, 5, chance)]
+                strokes = [s.points_mm[::8] / 8 for s in write(letter, 0, 0, 8, chance)]
                 strokes = [_bent(points, quirks[ord(letter) - ord("a")]) for points in strokes]
                 left, right = min(s.real.min() for s in strokes), max(s.real.max() for s in strokes)
                 for points in strokes:
