@@ -20,6 +20,7 @@ PARTS = {
         speed_spectral.inks,
         speed_spectral.maps,
         speed_scans.writers,
+        speed_scans.showthrough,
         speed_window.window,
     )
 }

@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 from timing import SCRATCH, time_call, time_command
 
+from inkprism.analysis.showthrough.separate import separate
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.storage import save_gallery
 from inkprism.app.workflows.examples import save_scan
 from inkprism.app.workflows.galleries import Passage, open_gallery
 from inkprism.app.workflows.writers import examine_writer
 from inkprism.core.formats import open_cube
+from inkprism.core.png import write_png
 from inkprism.core.progress import SILENT
+from inkprism.drivers.simulated.two_sided import scan_both_sides
 from inkprism.drivers.simulated.writers import written_page
 
 
@@ -34,3 +37,14 @@ def writers(size, options):
         save_gallery(path, Gallery.of(samples, small.model.encoder, len(samples), vectors, SILENT))
     time_command("writers identify", "writers", "identify", path, query)
     time_call("examine_writer, gallery open", lambda: examine_writer(path, Passage(open_cube(query))))
+
+
+def showthrough(size, options):
+    """The large pair is A4 at 300 dpi, and the usual one a tenth of that."""
+    shape = (2480, 3508) if size == "large" else (784, 1109)
+    pages = [cv2.resize(written_page(writer, lines=22), shape) for writer in (1, 2)]
+    paths = SCRATCH / "front.png", SCRATCH / "back.png"
+    for path, scan in zip(paths, scan_both_sides(*pages)[0], strict=True):
+        write_png(path, (scan[..., None] * [1, 0.97, 0.9]).astype(np.uint8))
+    time_command("separate, in colour", "separate", *paths, "--out", SCRATCH / "separated", "--force")
+    time_call("separate", lambda: separate(*map(open_cube, paths)))

@@ -64,9 +64,7 @@ def digits(folder):
                 pooled += [
                     outputs[truth == writer].mean(axis=0).argmax() == writer for writer in range(count)
                 ]
-            print(
-                f"{name}, {count} writers: one digit {np.mean(single):.1%}, all {np.mean(pooled):.1%}"
-            )
+            print(f"{name}, {count} writers: one digit {np.mean(single):.1%}, all {np.mean(pooled):.1%}")
 
 
 if __name__ == "__main__":

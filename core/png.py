@@ -15,7 +15,12 @@ _ZLIB_RUN_LENGTH = 3  # several times quicker than zlib's default, and as small 
 def write_png(
     path: Path, pixels: Array, pixel_size_mm: float | None = None, text: Mapping[str, str] | None = None
 ) -> None:
-    """Write grey (8 or 16 bit) or 8-bit RGB pixels, with their resolution and text fields if given."""
+    """Write grey or RGB pixels, of 8 or 16 bits, with their resolution and text fields if given."""
+    if pixels.ndim == 3 and pixels.dtype.itemsize == 2:
+        import cv2  # Pillow has no 16-bit colour, and OpenCV writes no fields
+
+        cv2.imencode(".png", pixels[..., ::-1])[1].tofile(path)
+        return
     fields = PngInfo()
     for key, value in (text or {}).items():
         fields.add_itxt(key, value)

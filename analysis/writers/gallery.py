@@ -152,7 +152,9 @@ def is_copy(vectors: Array, known: Array, traces: Iterable[Trace]) -> bool:
     """Return whether two encoded samples share their ink, being rescans or one cut from the other."""
     if likeness(vectors[HALVES], known[None, HALVES])[0] > _COPY_LIKENESS:
         return True
-    return similarities(vectors[None, WHOLE], known[None, WHOLE])[0, 0] > _SUSPECT_SIMILARITY and same_layout(*traces)
+    return similarities(vectors[None, WHOLE], known[None, WHOLE])[0, 0] > _SUSPECT_SIMILARITY and same_layout(
+        *traces
+    )
 
 
 def _twins(samples: Sequence[Sample], vectors: Array, first_new: int) -> dict[int, int]:

@@ -113,7 +113,9 @@ def identify(
     closest = int(np.argmax([near.max() for near in nearness]))
     closest_vectors = model.vectors[own[closest][nearness[closest].argmax()]]
     traces = trace, nearest[closest].handwriting().trace
-    is_twin = nearness[closest].max() > 0.99 or (not is_short and is_copy(vectors[0], closest_vectors, traces))
+    is_twin = nearness[closest].max() > 0.99 or (
+        not is_short and is_copy(vectors[0], closest_vectors, traces)
+    )
     twin = nearest[closest] if is_twin else None
     ratios = None if is_short or twin else model.trials.log10_lr(scores, trace.length)
 

@@ -18,6 +18,7 @@ SHORT_TEXT = 260
 WHOLE, HALVES, SHORT, SHORT_HALVES, OUTLINE = 0, slice(1, 3), 3, slice(4, 6), 6
 """The rows of `encode`."""
 
+_PNG_SETTINGS = (cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_COMPRESSION, 4)
 _STRIP_WIDTH = 12
 _TO_BYTES = 1500
 
@@ -81,7 +82,7 @@ class Sample:
     def of(cls, writer: str, name: str, writing: Handwriting) -> "Sample":
         """Keep some handwriting under a writer's name."""
         png, path_png = (
-            cv2.imencode(".png", (~mask).view(np.uint8), (cv2.IMWRITE_PNG_BILEVEL, 1))[1].tobytes()
+            cv2.imencode(".png", (~mask).view(np.uint8), _PNG_SETTINGS)[1].tobytes()
             for mask in (writing.ink, writing.path)
         )
         return cls(writer, name, png, path_png, writing.trace.size_px, writing.trace.length)

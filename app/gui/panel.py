@@ -166,6 +166,35 @@ class Panel(QWidget):
             self.worker.abandon()
 
 
+class DocumentChoice(QComboBox):
+    """A drop-down list of the open documents but the current one, after an entry that stands for none."""
+
+    def __init__(self, workspace: Workspace, nothing: str) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self._workspace, self._nothing = workspace, nothing
+        self._others: list[Document] = []
+        workspace.documents_changed.connect(self._refill)
+        workspace.current_changed.connect(self._refill)
+        self._refill()
+
+    @property
+    def chosen(self) -> Document | None:
+        return self._others[self.currentIndex() - 1] if self.currentIndex() > 0 else None
+
+    def choose(self, document: Document | None) -> None:
+        self.setCurrentIndex(self._others.index(document) + 1 if document in self._others else 0)
+
+    def _refill(self) -> None:
+        before = self.chosen
+        self._others = [other for other in self._workspace.documents if other is not self._workspace.current]
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems([self._nothing, *(other.cube.name for other in self._others)])
+            self.choose(before)
+
+
 class RegionChoice(QComboBox):
     """A drop-down list of regions that keeps up with the examiner's drawing.
 

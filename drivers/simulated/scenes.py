@@ -1,6 +1,7 @@
 """The documents and calibration objects that can be laid under the simulated camera."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -88,6 +89,23 @@ def _obliterated(size: Size) -> Scene:
     return sheet.with_patch()
 
 
+def _thin_cheque(size: Size, *, turned_over: bool) -> Scene:
+    sheet = Sheet(size, materials.CHEQUE_PAPER, seed=9)
+    lines = (
+        "Pay to the order of",
+        "Harbour Trading",
+        "for deposit only",
+        "account 58203947",
+        "M. Fielding",
+    )
+    strokes = [
+        write(line, 14 + 5 * (row % 2), 15 + 16 * row, 7, sheet.random) for row, line in enumerate(lines)
+    ]
+    sheet.pen("pen", materials.OTHER_BLACK, [stroke for line in strokes for stroke in line])
+    sides = [_cheque(size, altered=True), sheet.with_patch()]
+    return replace(sides[turned_over], behind=sides[not turned_over])
+
+
 def _chart(size: Size) -> Scene:
     sheet = Sheet(size, materials.grey(0.05), seed=4)
     chart = sheet.scene.boxes["chart"] = sheet.box(6, 6, 123, 82)
@@ -118,6 +136,8 @@ def _target(size: Size) -> Scene:
 SCENES: dict[str, Callable[[Size], Scene]] = {
     "cheque": partial(_cheque, altered=True),
     "unaltered-cheque": partial(_cheque, altered=False),
+    "thin-cheque": partial(_thin_cheque, turned_over=False),
+    "thin-cheque-back": partial(_thin_cheque, turned_over=True),
     "blue-inks": partial(_note, first=materials.BLUE, second=materials.OTHER_BLUE),
     "black-inks": partial(_note, first=materials.BLACK, second=materials.OTHER_BLACK),
     "single-ink": partial(_note, first=materials.BLUE, second=None),

@@ -47,6 +47,8 @@ class Scene:
         0 for paper, an ink's number where it covers half a pixel or more, and `MIXED` where inks overlap.
     boxes
         Named places, such as ``"patch"`` and ``"amount"``.
+    behind
+        The other side of a thin sheet, which shows through.
     """
 
     pixel_size_mm: float
@@ -57,6 +59,7 @@ class Scene:
     layers: list[_Layer] = field(default_factory=list)
     inks: list[str] = field(default_factory=list)
     boxes: dict[str, Box] = field(default_factory=dict)
+    behind: "Scene | None" = None
 
     def reflectance(self, wavelength_nm: float) -> Floats:
         """Return the true reflectance of every pixel through the filter's passband."""
@@ -64,11 +67,21 @@ class Scene:
         levels = np.zeros(256, np.float32)
         levels[: len(self.surfaces)] = np.array(self.surfaces) @ weights - materials.GLOSS
         image: Floats = cv2.LUT(self.surface, levels) * self.texture
-        near = weights > 1e-5
+        image *= self._transmittance(weights)
+        if self.behind:
+            light = cv2.GaussianBlur(
+                self.behind._transmittance(weights)[:, ::-1], (0, 0), 0.3 / self.pixel_size_mm
+            )
+            leak = 0.06 + 0.16 * (wavelength_nm - 400) / 320  # paper is clearer in the red
+            image *= np.where(self.surface == 0, light**leak, 1)
+        image += materials.GLOSS
+        return image
+
+    def _transmittance(self, weights: Floats) -> Floats:
+        image, near = np.ones(self.labels.shape, np.float32), weights > 1e-5
         for layer in self.layers:
             absorbed = 1 - np.exp(-np.outer(_THICKNESSES, layer.absorbance[near])) @ weights[near]
             image.ravel()[layer.pixels] *= 1 - layer.cover * absorbed.astype(np.float32)[layer.thickness]
-        image += materials.GLOSS
         return image
 
 

@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
         "--scene",
         metavar="NAME",
         help="simulated: cheque (default), unaltered-cheque, blue-inks, black-inks, single-ink, "
-        "obliterated, chart or control-card",
+        "thin-cheque, thin-cheque-back, obliterated, chart or control-card",
     )
     add_size_option(parser)
     bands = parser.add_mutually_exclusive_group()

@@ -15,7 +15,7 @@ from inkprism.analysis.writers.gallery import Gallery
 from inkprism.app.casework.writer_findings import rates_sentences
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.document import Document
-from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.panel import DocumentChoice, Panel, RegionChoice
 from inkprism.app.gui.panels.writers_gallery import GalleryPage
 from inkprism.app.gui.plot import ChartView
 from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages, row
@@ -45,7 +45,6 @@ class WritersPanel(Panel):
         self.path: Path | None = None
         self.gallery: Gallery | None = None
         self._listed: object = None
-        self._others: list[Document] = []
         self.pages = pages("Identify", "Gallery", "Accuracy")
         self.pages.currentChanged.connect(self.refresh)
         self.body.insertWidget(0, self.pages)
@@ -54,7 +53,7 @@ class WritersPanel(Panel):
         self.within = RegionChoice(self.workspace)
         self.ink = QSpinBox(maximum=MOST_INKS, prefix="Material ")
         self.ink.setSpecialValueText("All writing")
-        self.against = choice()
+        self.against = DocumentChoice(self.workspace, "The gallery's writers")
         self.ranking = QListWidget()
         self.ranking.setFixedHeight(150)
         self.ranking.clicked.connect(self._show_beside)
@@ -78,7 +77,6 @@ class WritersPanel(Panel):
         self.body.addLayout(row(self.about, self.open_button))
         for widget in (self._passage_fields, *self._pages):
             self.body.addWidget(widget)
-        self.workspace.documents_changed.connect(self.refresh)
 
     @property
     def examination(self) -> "WriterExamination | None":
@@ -104,11 +102,6 @@ class WritersPanel(Panel):
             self.ranking.addItems(
                 [writers.caption_of(one) for one in found.found.candidates] if found else []
             )
-        others = [other for other in self.workspace.documents if other is not self.document]
-        if others != self._others or not self.against.count():
-            self._others = others
-            self.against.clear()
-            self.against.addItems(["The gallery's writers", *(other.cube.name for other in others)])
         self.keeping.refresh()
         if shown == 2:
             self._show_rates()
@@ -133,10 +126,8 @@ class WritersPanel(Panel):
         if not (document and path):
             return
         work: Callable[[Progress], WriterExamination]
-        if other := self.against.currentIndex():
-            work = partial(
-                writers.compare_writers, path, self.passage(), Passage(self._others[other - 1].cube)
-            )
+        if other := self.against.chosen:
+            work = partial(writers.compare_writers, path, self.passage(), Passage(other.cube))
         else:
             boxes = document.regions if self.boxed.isChecked() else ()
             work = partial(writers.examine_writer, path, self.passage(), self.method.currentData(), boxes)

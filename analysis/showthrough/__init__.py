@@ -1,0 +1,1 @@
+"""Separating the two sides of a sheet."""
