@@ -21,6 +21,7 @@ PARTS = {
         speed_spectral.maps,
         speed_scans.writers,
         speed_scans.showthrough,
+        speed_scans.codes,
         speed_window.window,
     )
 }

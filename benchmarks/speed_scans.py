@@ -9,7 +9,8 @@ from timing import SCRATCH, time_call, time_command
 from inkprism.analysis.showthrough.separate import separate
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.storage import save_gallery
-from inkprism.app.workflows.examples import save_scan
+from inkprism.app.workflows.codes import examine_code
+from inkprism.app.workflows.examples import code_example, save_scan
 from inkprism.app.workflows.galleries import Passage, open_gallery
 from inkprism.app.workflows.writers import examine_writer
 from inkprism.core.formats import open_cube
@@ -48,3 +49,12 @@ def showthrough(size, options):
         write_png(path, (scan[..., None] * [1, 0.97, 0.9]).astype(np.uint8))
     time_command("separate, in colour", "separate", *paths, "--out", SCRATCH / "separated", "--force")
     time_call("separate", lambda: separate(*map(open_cube, paths)))
+
+
+def codes(size, options):
+    """The large picture has ten times the pixels around the same print."""
+    model, template, path = code_example(SCRATCH / f"codes {size}")
+    if size == "large":
+        path = save_scan(SCRATCH / "label.tif", np.pad(open_cube(path).stored()[0], 400, "edge"))
+    time_command("codes check", "codes", "check", model, template, path)
+    time_call("examine_code", lambda: examine_code(model, template, open_cube(path)))

@@ -130,6 +130,15 @@ class Panel(QWidget):
         except InputError as error:
             self.fail(error)
 
+    def ask_output(self, title: str, suggestion: str, patterns: str) -> Path | None:
+        """Ask for one file to write, and return it if it may be written."""
+        path = dialogs.ask_save(self, title, suggestion, patterns)
+        try:
+            return path if path and dialogs.may_write(self, [path]) else None
+        except InputError as error:
+            self.fail(error)
+            return None
+
     def write(self, where: Path, work: Callable[[Progress], object]) -> None:
         """Write files in the background, and then say where they are."""
         self.run("Writing", work, lambda _: self.notice.say(f"Saved in {where.absolute()}", "hint"))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from inkprism.app.workflows.convert import convert
 from inkprism.core.arrays import Bytes
 from inkprism.core.cube import Cube, Kind
@@ -23,6 +25,30 @@ def writer_example(folder: Path, progress: Progress = SILENT) -> tuple[Path, Pat
     return folder / "example gallery.h5", save_scan(
         folder / "questioned letter.tif", written_page(2, 9, pen_px=4)
     )
+
+
+def code_example(folder: Path, progress: Progress = SILENT) -> tuple[Path, Path, Path]:
+    """Enrol a simulated printer and a skilled forger. Return the model, a template, and a new copy of it."""
+    from inkprism.analysis.codes.simulate import Camera, Forger, Printer
+    from inkprism.app.workflows.codes import enrol_codes, generate_code, open_template
+
+    random, printer = np.random.default_rng(0), Printer()
+    forger = Forger(printer, random)
+    for code in range(5):
+        progress.report(code / 15, "Printing example codes")
+        generate_code(template := folder / "templates" / f"code{code}.png", "example", 48, 2, 1200, str(code))
+        for number in range(3):
+            genuine = printer.print(open_template(template), random)
+            for kind, paper in (("originals", genuine), ("copies", forger.copy(genuine, random))):
+                picture = np.rint(255 * Camera().hand_held(random).photograph(paper, random)).astype(np.uint8)
+                place = folder / ("questioned" if code == 4 else "") / kind
+                questioned = save_scan(place / f"code{code}_{number}.tif", picture)
+    model, folders = (
+        folder / "example model.h5",
+        (folder / name for name in ("templates", "originals", "copies")),
+    )
+    enrol_codes(model, *folders, progress=progress.part(0.4, 1))
+    return model, template, questioned
 
 
 def save_scan(path: Path, grey: Bytes) -> Path:

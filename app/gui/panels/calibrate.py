@@ -166,12 +166,10 @@ class CalibratePanel(Panel):
 
     def _save(self) -> None:
         bench = self.bench
-        path = dialogs.ask_save(self, "Save the profile", f"Rig {date.today()}.h5", "Rig profiles (*.h5)")
-        try:
-            if bench and path and dialogs.may_write(self, [path]):
-                self.run("Saving", lambda _: bench.save(path, force=True), lambda _: self._use(path))
-        except InputError as error:
-            self.fail(error)
+        if bench and (
+            path := self.ask_output("Save the profile", f"Rig {date.today()}.h5", "Profiles (*.h5)")
+        ):
+            self.run("Saving", lambda _: bench.save(path, force=True), lambda _: self._use(path))
 
     def _use(self, path: Path) -> None:
         self.notice.say(f"Saved as {path}, and chosen in Capture.", "hint")

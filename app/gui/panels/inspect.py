@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLabel
 
 from inkprism.analysis.scatter import Scatter
-from inkprism.app.gui import dialogs
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel, RegionChoice
 from inkprism.app.gui.panels.inspect_scatter import LASSO_COLOUR, ScatterPlot
@@ -16,7 +15,6 @@ from inkprism.app.workflows.maps import MAP_FILES, MapKind, MapRequest, MapResul
 from inkprism.app.workflows.mask import MaskResult, export_mask, find_writing
 from inkprism.app.workflows.views import BandView, Overlay
 from inkprism.core.cube import Cube
-from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
 from inkprism.core.regions import Point, Region
 
@@ -183,12 +181,8 @@ class InspectPanel(Panel):
         name = Path(result.cube.name).stem if result else ""
         if isinstance(result, MapResult):
             self.export(f"{name} map", MAP_FILES, partial(export_map, result))
-        elif result and (path := dialogs.ask_save(self, "Export", f"{name} mask.png", "Pictures (*.png)")):
-            try:
-                if dialogs.may_write(self, [path]):
-                    self.write(path, lambda _: export_mask(result, path, force=True))
-            except InputError as error:
-                self.fail(error)
+        elif result and (path := self.ask_output("Export", f"{name} mask.png", "Pictures (*.png)")):
+            self.write(path, lambda _: export_mask(result, path, force=True))
 
 
 PANEL = InspectPanel

@@ -1,0 +1,1 @@
+"""Telling a printed copy detection pattern from a copy of it."""

@@ -1,0 +1,186 @@
+"""The Codes task: check a print, enrol a printer, generate a template, or plan a code's size."""
+
+from functools import partial
+from pathlib import Path
+from uuid import uuid4
+
+from PySide6.QtWidgets import QLineEdit, QSpinBox
+
+from inkprism.analysis.codes.channel import FAMILIES
+from inkprism.analysis.codes.model import CodeModel
+from inkprism.app.casework.code_findings import model_rates
+from inkprism.app.gui import dialogs
+from inkprism.app.gui.dialogs import PathChoice
+from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.plot import ChartView
+from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages
+from inkprism.app.workflows import code_plan, codes
+from inkprism.app.workflows.examples import code_example
+from inkprism.core.errors import InputError
+from inkprism.core.progress import Progress
+
+_HINTS = (
+    "Open a picture of the print, then choose its printer's model and its digital template.",
+    "Name templates CODE.png, and their pictures CODE_1.png and so on. Five genuine pictures are the least.",
+    "Keep the key and the template secret: either is enough to print the code.",
+    "A channel is the mean and spread of black, then of white; a copy's ends with the share of dots flipped.",
+)
+
+
+class CodesPanel(Panel):
+    """Leads with consistent, inconsistent or unreadable."""
+
+    title = "Codes"
+    order = 70
+
+    def build(self) -> None:
+        self._said = ["", "", "", ""]
+        self._plan: code_plan.Plan | None = None
+        self.pages = pages("Check", "Enrol", "Generate", "Plan")
+        self.pages.currentChanged.connect(self.refresh)
+        self.body.insertWidget(0, self.pages)
+        self.hint, self.chart = Text(role="hint"), ChartView()
+
+        self.model = PathChoice("The printer's model", "Code models (*.h5)")
+        self.template = PathChoice("The digital template", dialogs.DOCUMENTS)
+        self.check_button, self.export_button = (
+            button("Check", self.check, primary=True),
+            button("Export…", self._export),
+        )
+        self.example_button = button("Try a simulated forgery", self._example)
+        self.within, self.method = (
+            RegionChoice(self.workspace),
+            choice([("Default", "default"), ("Independent dots", "iid")]),
+        )
+        expert = Fold()
+        expert.form.addRow("Look in", self.within)
+        expert.form.addRow("Method", self.method)
+        files = form(("Model", self.model), ("Template", self.template))
+        checking = column(files, self.check_button, self.export_button, self.example_button, expert)
+
+        self.folders = {name: PathChoice(name) for name in ("Templates", "Genuine prints", "Copies, if any")}
+        self.enrol_button = button("Enrol…", self._enrol, primary=True)
+
+        self.key, self.serial = QLineEdit(), QLineEdit(placeholderText="Optional")
+        self.key.setEchoMode(QLineEdit.EchoMode.Password)
+        self.sizes = {
+            "Dots a side": QSpinBox(minimum=16, maximum=512, value=64),
+            "Pixels a dot": QSpinBox(minimum=1, maximum=24, value=2),
+            "Printer's dpi": QSpinBox(minimum=72, maximum=9600, value=1200),
+        }
+        self.generate_button = button("Generate…", self._generate, primary=True)
+
+        self.channels = {"Original": QLineEdit(code_plan.ORIGINAL), "Copy": QLineEdit(code_plan.COPY)}
+        self.family = choice((name.capitalize(), name) for name in FAMILIES)
+        self.rates = {
+            name: QSpinBox(minimum=1, maximum=100, value=power, prefix="1e-")
+            for name, power in (("Originals rejected", 16), ("Copies accepted", 6))
+        }
+        self.plan_button = button("How many dots?", self._make_plan, primary=True)
+        layouts = (
+            checking,
+            column(form(*self.folders.items()), self.enrol_button),
+            column(
+                form(("Secret key", self.key), ("Serial", self.serial), *self.sizes.items()),
+                self.generate_button,
+            ),
+            column(form(*self.channels.items(), ("Law", self.family), *self.rates.items()), self.plan_button),
+        )
+        self._pages = [group(layout) for layout in layouts]
+        for widget in (self.chart, self.hint, *self._pages):
+            self.body.addWidget(widget)
+
+    @property
+    def examination(self) -> codes.CodeExamination | None:
+        return self.document.results.get(self.title) if self.document else None
+
+    def refresh(self) -> None:
+        shown = self.pages.currentIndex()
+        found = self.examination if shown == 0 else None
+        for index, page in enumerate(self._pages):
+            page.setVisible(index == shown)
+            page.setEnabled(not self.busy)
+        self.finding.setText(found.finding if found else self._said[shown])
+        self.hint.setText(found.rates if found else _HINTS[shown])
+        self.chart.show_chart(
+            found.chart() if found else self._plan.chart() if self._plan and shown == 3 else None
+        )
+        self.check_button.setEnabled(self.document is not None)
+        self.export_button.setVisible(found is not None)
+        self.example_button.setVisible(found is None)
+
+    def check(self) -> None:
+        """Check the current document."""
+        document, model, template = self.document, self.model.path, self.template.path
+        if not (document and model and template):
+            self.fail(InputError("Choose the model and the template first."))
+            return
+
+        def keep(found: codes.CodeExamination) -> None:
+            if found.cube is document.cube:
+                document.results[self.title] = found
+                document.set_overlay(found.overlay)
+
+        work = partial(
+            codes.examine_code, model, template, document.cube, self.method.currentData(), self.within.region
+        )
+        self.run("Checking the print", work, keep, document)
+
+    def _enrol(self) -> None:
+        templates, originals, copies = (folder.path for folder in self.folders.values())
+        if not (templates and originals):
+            self.fail(InputError("Choose the folders of templates and of genuine prints first."))
+        elif path := self.ask_output("Save the model", "Printer.h5", "Code models (*.h5)"):
+
+            def done(enrolled: tuple[CodeModel, list[str]]) -> None:
+                self._said[1] = model_rates(enrolled[0])
+                self.notice.say("\n".join(enrolled[1][:5]), "warning")
+                self.model.choose(path)
+
+            self.run(
+                "Enrolling",
+                lambda p: codes.enrol_codes(path, templates, originals, copies, force=True, progress=p),
+                done,
+            )
+
+    def _generate(self) -> None:
+        key, serial, (dots, dot_px, dpi) = (
+            self.key.text(),
+            self.serial.text(),
+            (b.value() for b in self.sizes.values()),
+        )
+        if path := self.ask_output("Save the template", "Template.png", "Pictures (*.png)"):
+            work = partial(codes.generate_code, path, key, dots, dot_px, dpi, serial, force=True)
+            self.run("Generating", lambda _: work(), partial(self._said.__setitem__, 2))
+
+    def _make_plan(self) -> None:
+        texts, family = [field.text() for field in self.channels.values()], self.family.currentData()
+        alpha, beta = (float(f"1e-{box.value()}") for box in self.rates.values())
+
+        def work(progress: Progress) -> code_plan.Plan:
+            original, copy = (code_plan.parse_channel(text, family) for text in texts)
+            return code_plan.plan_code(original, copy, alpha, beta)
+
+        def keep(plan: code_plan.Plan) -> None:
+            self._plan, self._said[3] = plan, plan.finding
+
+        self.run("Planning", work, keep)
+
+    def _example(self) -> None:
+        def examine(files: tuple[Path, Path, Path]) -> None:
+            self.model.choose(files[0])
+            self.template.choose(files[1])
+            self.workspace.open(files[2], then=lambda _: self.check())
+
+        self.run(
+            "Making an example", partial(code_example, self.workspace.scratch_folder / uuid4().hex), examine
+        )
+
+    def _export(self) -> None:
+        if found := self.examination:
+            self.export(
+                f"{Path(found.cube.name).stem} code", codes.CODE_FILES, partial(codes.export_code, found)
+            )
+
+
+PANEL = CodesPanel
