@@ -61,7 +61,8 @@ def measure(pictures, groups, changes):
             if code not in group:
                 continue
             odds = models["with copies"].network.log_odds(dot_features(pattern))
-            blocks[is_copy].extend(odds.reshape(len(template) // 4, 4, -1, 4).mean(axis=(1, 3)).ravel())
+            squares = np.lib.stride_tricks.sliding_window_view(odds.reshape(template.shape), (4, 4))[::4, ::4]
+            blocks[is_copy].extend(squares.mean(axis=(2, 3)).ravel())
             trials = [(name, change, "default") for name in models for change in changes]
             for name, change, method in [*trials, ("with copies", "as taken", "iid")]:
                 changed, start = CHANGES[change](template, grey), time.perf_counter()

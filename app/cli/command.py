@@ -1,8 +1,9 @@
 """What commands are made of."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from inkprism.core.progress import Progress
@@ -20,6 +21,7 @@ class Answer:
     text: str
     record: dict[str, Any]
     exit_status: int = 0
+    results: Sequence[Any] = ()  # what ``--case`` files
 
 
 Run = Callable[[argparse.Namespace, Progress], Answer]
@@ -41,3 +43,13 @@ def add_force_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="replace earlier output (never inputs or captures)"
     )
+
+
+def add_output_options(
+    parser: argparse.ArgumentParser, metavar: str = "DIR", *, required: bool = False
+) -> None:
+    """Add ``--out``, ``--force`` and ``--case``. A case may stand in for required output."""
+    parser.add_argument("--out", type=Path, metavar=metavar, help="where to write the results")
+    parser.add_argument("--case", type=Path, metavar="CASE", help="file the result in this case")
+    parser.set_defaults(needs_output=required)
+    add_force_option(parser)

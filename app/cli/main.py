@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = _parse(words)
         with _terminal_progress() as progress:
-            answer: Answer = options.run(options, progress)
+            answer: Answer = _run(options, progress)
         if as_json or answer.text:
             _say(json.dumps(answer.record, allow_nan=False) if as_json else answer.text)
     except KeyboardInterrupt:
@@ -41,6 +41,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         return _fail(error, as_json)
     return answer.exit_status
+
+
+def _run(options: argparse.Namespace, progress: Progress) -> Answer:
+    """Run a command. Inside a case, it counts as done only once it is recorded."""
+    if not getattr(options, "case", None):
+        if getattr(options, "needs_output", False) and not options.out:
+            raise InputError("Say where the results go, with --out or --case.")
+        return options.run(options, progress)
+
+    from inkprism.app.casework.case import Case
+    from inkprism.app.workflows.cases import failures_recorded, keep_result, record_export
+
+    case, out = Case.open(options.case), getattr(options, "out", None)
+    with failures_recorded(case, options.command):
+        if out and out.resolve().is_relative_to(case.folder):
+            raise InputError(f"{out} is inside the case. --case alone files the result there.")
+        answer: Answer = options.run(options, progress)
+        entries = [keep_result(case, result, progress.part(1, 1)) for result in answer.results]
+        if out:
+            record_export(case, out)
+    filed = [str(case.folder / entry["folder"]) for entry in entries if entry["folder"]]
+    text = "\n".join([answer.text, *(f"Filed in {folder}" for folder in filed)])
+    return Answer(text, answer.record | {"filed": filed}, answer.exit_status)
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
@@ -57,7 +80,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     for length in (2, 1):
         name = " ".join(words[:length])
         if name in commands.choices:
-            return parser.parse_args([name, *words[length:]])
+            return parser.parse_args([name, *words[length:]], argparse.Namespace(command=name))
     if {"-h", "--help"} & set(words):
         parser.parse_args(["--help"])
     if "--version" in words:

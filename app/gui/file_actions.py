@@ -13,6 +13,7 @@ from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.viewer.viewer import Viewer
 from inkprism.app.gui.widgets import choice
 from inkprism.app.gui.workspace import Opening, Workspace
+from inkprism.app.workflows.cases import export_from
 from inkprism.app.workflows.export import export_view, save_region, view_files
 from inkprism.core.errors import InkprismError
 from inkprism.core.formats import AmbiguousFileError, ReadOptions
@@ -140,7 +141,10 @@ class FileActions(QObject):
                 def announce(said: object) -> None:
                     self._workspace.announced.emit(said if isinstance(said, str) else saved, "hint")
 
-                self.writer.start(work, announce, self._workspace.report)
+                case = self._workspace.case
+                self.writer.start(
+                    lambda p: export_from(case, paths, lambda: work(p)), announce, self._workspace.report
+                )
         except InkprismError as error:
             self._workspace.report(error)
 

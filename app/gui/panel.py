@@ -1,6 +1,7 @@
 """What every task's panel has: a finding, background work with Cancel, and errors in place."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 from uuid import uuid4
@@ -14,6 +15,7 @@ from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.theme import swatch
 from inkprism.app.gui.widgets import Text, button, column, group, row
 from inkprism.app.gui.workspace import Workspace
+from inkprism.app.workflows.cases import export_from, failures_recorded, keep_result
 from inkprism.core.errors import CancelledError, InputError, plain_message
 from inkprism.core.progress import Progress
 from inkprism.core.regions import Region
@@ -97,6 +99,7 @@ class Panel(QWidget):
         work: Callable[[Progress], T],
         done: Callable[[T], object],
         document: Document | None = None,
+        result_of: Callable[[T], object] = lambda result: result,
     ) -> None:
         """Do `work` in the background, in place of any job still running, then call `done` and `refresh`.
 
@@ -106,16 +109,28 @@ class Panel(QWidget):
             Must not touch widgets or documents; give it the values that it needs.
         document
             What the work is about. Closing it cancels the work.
+        result_of
+            Picks out the workflow's result, which an open case must record before it counts as done.
         """
+        case = self.workspace.case
+
+        def recorded(progress: Progress) -> T:
+            with failures_recorded(case, activity):
+                result = work(progress)
+                if case and hasattr(found := result_of(result), "provenance"):
+                    keep_result(case, found, progress.part(1, 1))
+            return result
 
         def finish(result: T) -> None:
             done(result)
+            if case:
+                self.workspace.case_changed.emit()
             self.refresh()
 
         self._job_document = document
         self.notice.setText("")
         self._show_progress(0, activity)
-        self.worker.start(work, finish, self.fail)
+        self.worker.start(recorded, finish, self.fail)
 
     def fail(self, error: Exception) -> None:
         """Show in the panel why something was not done."""
@@ -141,7 +156,12 @@ class Panel(QWidget):
 
     def write(self, where: Path, work: Callable[[Progress], object]) -> None:
         """Write files in the background, and then say where they are."""
-        self.run("Writing", work, lambda _: self.notice.say(f"Saved in {where.absolute()}", "hint"))
+        case = self.workspace.case
+
+        def write(progress: Progress) -> None:
+            export_from(case, [where], partial(work, progress))
+
+        self.run("Writing", write, lambda _: self.notice.say(f"Saved in {where.absolute()}", "hint"))
 
     def open_example(self, scene: str, then: Callable[[Document], object] | None = None) -> None:
         """Capture a simulated document without waiting on the rig, open it, and call `then` with it."""

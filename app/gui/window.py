@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inkprism.app.casework.trail import TRAIL
 from inkprism.app.gui import panels
 from inkprism.app.gui.file_actions import FileActions
 from inkprism.app.gui.jobs import Worker
@@ -104,7 +105,9 @@ class MainWindow(QMainWindow):
     def open_files(self, paths: Iterable[Path], options: ReadOptions | None = None) -> None:
         """Open documents in the background. A folder of several is offered as a batch."""
         for path in paths:
-            if path.is_dir() and holds_several_documents(path):
+            if (path / TRAIL).is_file():
+                self.workspace.case_dropped.emit(path)
+            elif path.is_dir() and holds_several_documents(path):
                 self.workspace.collection_dropped.emit(path)
             else:
                 self.workspace.open(path, options)

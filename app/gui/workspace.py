@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from inkprism.app.casework.case import Case
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.jobs import Worker
 from inkprism.app.workflows.views import View
@@ -55,6 +56,9 @@ class Workspace(QObject):
     announced = Signal(str, str)  # a message, and the role of the label that shows it
     ambiguous = Signal(Opening, AmbiguousFileError)
     collection_dropped = Signal(Path)  # a folder of several documents
+    closing = Signal()
+    case_dropped = Signal(Path)
+    case_changed = Signal()  # which case is open, or what it holds
     task_wanted = Signal(str)
     tool_wanted = Signal(str)
 
@@ -65,6 +69,7 @@ class Workspace(QObject):
         self.current: Document | None = None
         self.comparing = Comparing.OFF
         self.pin: Pin | None = None
+        self.case: Case | None = None
         self.panels: dict[str, QObject] = {}
         self.opener = Worker(self)
         self._waiting: list[Opening] = []
@@ -137,6 +142,7 @@ class Workspace(QObject):
         return [Path(name) for name in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
 
     def shut_down(self) -> None:
+        self.closing.emit()
         for document in list(self.documents):
             self.close(document)
         self._scratch.cleanup()

@@ -12,7 +12,7 @@ from inkprism.analysis.writers import ashok, characters, papers
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.identify import Candidate, Identification, Outcome, identify
 from inkprism.analysis.writers.samples import ENOUGH_TEXT, Handwriting
-from inkprism.app.casework.writer_findings import pair_finding, writer_finding
+from inkprism.app.casework.writer_findings import pair_finding, rates_sentences, writer_finding
 from inkprism.app.workflows.export import write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.galleries import Passage, open_gallery
@@ -61,6 +61,7 @@ class WriterExamination:
             "share_of_text_needed": found.length / ENOUGH_TEXT,
             "enrolled_as": found.twin and found.twin.label,
             "gallery_rates": self.rates,
+            "error_rates": " ".join(rates_sentences(self.rates)) if self.rates else "",
             "simulated": self.provenance.simulated,
             "provenance": self.provenance.to_record(),
         }

@@ -13,7 +13,8 @@ from inkprism.core.wavelengths import parse_wavelengths
 def register(commands: Commands) -> None:
     """Add the command."""
     parser = add_command(commands, "capture", "capture a document as a spectral cube", _run)
-    parser.add_argument("out", type=Path, metavar="OUT.h5")
+    parser.add_argument("file", type=Path, nargs="?", metavar="OUT.h5")
+    parser.add_argument("--case", type=Path, metavar="CASE", help="capture into this case, as an exhibit")
     parser.add_argument(
         "--profile", type=Path, metavar="FILE", help="use the rig that this profile calibrates"
     )
@@ -54,12 +55,28 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
+    if options.file:
+        return _capture(options.file, options, progress)
+    if not options.case:
+        raise InputError("Name the capture, such as page.h5, or give --case.")
+
+    from inkprism.app.casework.case import Case
+    from inkprism.app.workflows.cases import capture_place, keep_result
+
+    case = Case.open(options.case)
+    with capture_place(case, f"{options.scene or 'capture'}.h5") as path:
+        answer = _capture(path, options, progress)
+        kept = case.path_of(keep_result(case, answer.results[0])["details"]["exhibit"])
+    return Answer(answer.text.replace(str(path), str(kept)), answer.record | {"file": str(kept)})
+
+
+def _capture(path: Path, options: argparse.Namespace, progress: Progress) -> Answer:
     if not (options.simulate or options.profile):
         raise InputError("Choose a rig: --profile FILE for a calibrated one, or --simulate.")
     if options.no_patch and not options.profile:
         raise InputError("--no-patch needs --profile, which then supplies the white levels.")
-    if options.out.suffix.lower() not in (".h5", ".hdf5"):
-        raise InputError(f"{options.out}: a capture is an HDF5 file, so its name must end in .h5.")
+    if path.suffix.lower() not in (".h5", ".hdf5"):
+        raise InputError(f"{path}: a capture is an HDF5 file, so its name must end in .h5.")
 
     from inkprism.app.workflows.capture import capture, capture_simulated
     from inkprism.app.workflows.outputs import check_outputs
@@ -71,7 +88,7 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     bands = QUICK_BANDS_NM if options.quick else bands
     scene = options.scene or "cheque"
     if options.profile:
-        check_outputs([options.out], [options.profile], force=options.force)
+        check_outputs([path], [options.profile], force=options.force)
         profile = load_profile(options.profile)
         if not profile.setup.simulated and (options.simulate or options.scene or options.size):
             raise InputError(
@@ -79,7 +96,7 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
             )
         size = options.size or profile.setup.page_shape[::-1]
         result = capture(
-            options.out,
+            path,
             profile,
             bands,
             rig=make_rig(profile.filter_spec, profile.camera_spec, size, scene),
@@ -89,7 +106,7 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
         )
     else:
         result = capture_simulated(
-            options.out,
+            path,
             scene,
             size=options.size or DEFAULT_SIZE,
             wavelengths_nm=bands or DEFAULT_BANDS_NM,
@@ -98,4 +115,4 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
         )
     timings = {name: getattr(result, name) for name in ("seconds", "device_seconds", "metering_seconds")}
     lines = (result.finding, *result.warnings, f"Swept in {result.seconds:.2f} s, and saved as {result.path}")
-    return Answer("\n".join(lines), result.to_record() | timings)
+    return Answer("\n".join(lines), result.to_record() | timings, results=[result])

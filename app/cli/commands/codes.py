@@ -5,7 +5,7 @@ import sys
 from getpass import getpass
 from pathlib import Path
 
-from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
+from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option, add_output_options
 from inkprism.app.cli.reading import add_reading_options, open_input
 from inkprism.core.progress import Progress
 
@@ -38,11 +38,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
     parser.add_argument("--method", default="default", metavar="NAME", help="default, or iid: the paper's")
     parser.add_argument("--region", help="look only here: a saved region, or X,Y,WIDTH,HEIGHT in pixels")
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="also write an overlay, a figure and the record"
-    )
     add_reading_options(parser)
-    add_force_option(parser)
+    add_output_options(parser)
 
     parser = add_command(commands, "codes plan", "say how many dots the paper's model needs", _plan)
     parser.add_argument("--alpha", type=float, default=1e-16, help="the share of originals rejected (1e-16)")
@@ -80,7 +77,7 @@ def _check(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.workflows.outputs import folders_for
     from inkprism.core.regions import parse_region
 
-    region, lines, records = parse_region(options.region) if options.region else None, [], []
+    region, lines, records, results = parse_region(options.region) if options.region else None, [], [], []
     for path, folder in zip(options.images, folders_for(options.images, options.out), strict=True):
         found = examine_code(
             options.model, options.template, open_input(path, options), options.method, region, progress
@@ -88,8 +85,9 @@ def _check(options: argparse.Namespace, progress: Progress) -> Answer:
         if folder:
             export_code(found, folder, force=options.force)
         lines.append(f"{path}: {'Simulated data. ' * found.provenance.simulated}{found.finding}")
+        results.append(found)
         records.append(found.to_record() | {"file": str(path)})
-    return Answer("\n".join([*lines, found.rates]), {"results": records})
+    return Answer("\n".join([*lines, found.rates]), {"results": records}, results=results)
 
 
 def _plan(options: argparse.Namespace, progress: Progress) -> Answer:

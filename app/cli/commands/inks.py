@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
+from inkprism.app.cli.command import Answer, Commands, add_command, add_output_options
 from inkprism.app.cli.reading import add_reading_options, open_input
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
@@ -15,7 +15,6 @@ def register(commands: Commands) -> None:
     """Add the commands."""
     parser = add_command(commands, "inks", "count the inks on a page and label their strokes", _segment)
     parser.add_argument("cube", type=Path, metavar="CUBE")
-    parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder for the results")
     parser.add_argument("--region", metavar="REGION", help=f"examine only this: {_REGION_HELP}")
     parser.add_argument("--inks", type=int, metavar="N", help="impose this many groups, instead of counting")
     parser.add_argument("--method", metavar="NAME", help="whitened (default), or khan, which always splits")
@@ -26,15 +25,14 @@ def register(commands: Commands) -> None:
         "--mark", action="append", default=[], metavar="REGION", help="an example of one ink; repeat for each"
     )
     add_reading_options(parser)
-    add_force_option(parser)
+    add_output_options(parser, required=True)
 
     parser = add_command(commands, "inks compare", "say whether the inks of two entries differ", _compare)
     for side in ("a", "b"):
         parser.add_argument(f"cube_{side}", type=Path, metavar="CUBE")
         parser.add_argument(f"region_{side}", metavar="REGION", help=_REGION_HELP)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="also write a figure, spectra and the record")
     add_reading_options(parser)
-    add_force_option(parser)
+    add_output_options(parser)
 
     parser = add_command(commands, "inks bands", "propose a few bands that keep marked inks apart", _bands)
     parser.add_argument("cube", type=Path, metavar="CUBE")
@@ -61,14 +59,20 @@ def _segment(options: argparse.Namespace, progress: Progress) -> Answer:
     region = parse_region(options.region) if options.region else None
     marks = [parse_region(mark) for mark in options.mark]
     cube = open_input(options.cube, options)
-    check_outputs([options.out / name for name in INK_FILES], cube.files, force=options.force)
+    if options.out:
+        check_outputs([options.out / name for name in INK_FILES], cube.files, force=options.force)
     examination = examine_inks(cube, parameters, region, marks=marks, progress=progress.part(0, 0.8))
     examination = examination.setting_aside(options.set_aside)
-    export_inks(examination, options.out, force=options.force, progress=progress.part(0.8, 1))
+    if options.out:
+        export_inks(examination, options.out, force=options.force, progress=progress.part(0.8, 1))
     lines = [*["Simulated data."] * cube.simulated, examination.finding, *examination.details]
     if len(examination.result.inks) > 1 and options.set_aside is None:
         lines.append("Look at figure.png, then name any print with --set-aside LABELS, or --set-aside none.")
-    return Answer("\n".join([*lines, f"Results are in {options.out}."]), examination.to_record())
+    return Answer(
+        "\n".join(lines + [f"Results are in {options.out}."] * bool(options.out)),
+        examination.to_record(),
+        results=[examination],
+    )
 
 
 def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
@@ -82,7 +86,7 @@ def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
     if options.out:
         export_comparison(comparison, options.out, force=options.force, progress=progress)
     lines = [*["Simulated data."] * comparison.provenance.simulated, comparison.finding, comparison.details]
-    return Answer("\n".join(lines), comparison.to_record())
+    return Answer("\n".join(lines), comparison.to_record(), results=[comparison])
 
 
 def _bands(options: argparse.Namespace, progress: Progress) -> Answer:

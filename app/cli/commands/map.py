@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
+from inkprism.app.cli.command import Answer, Commands, add_command, add_output_options
 from inkprism.app.cli.reading import add_reading_options, open_input
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
@@ -21,7 +21,6 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "map", "export a map that brings out spectral differences", _run)
     parser.add_argument("file", type=Path, metavar="CUBE")
     parser.add_argument("kind", type=str.lower, choices=_KINDS, metavar="KIND", help=", ".join(_KINDS))
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument(
         "--region",
         help="a saved region, or X,Y,WIDTH,HEIGHT: what to fit on; the reference ink for angle; "
@@ -36,7 +35,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--writing", metavar="REGION", help="for unmix: uncovered strokes of the hidden ink")
     parser.add_argument("--layer", type=int, metavar="N", help="the component to show in map.png")
     add_reading_options(parser)
-    add_force_option(parser)
+    add_output_options(parser, required=True)
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
@@ -46,9 +45,10 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
 
     cube = open_input(options.file, options)
     region_files = [Path(name) for name in (options.region, options.writing) if name]
-    check_outputs(
-        [options.out / name for name in MAP_FILES], [*cube.files, *region_files], force=options.force
-    )
+    if options.out:
+        check_outputs(
+            [options.out / name for name in MAP_FILES], [*cube.files, *region_files], force=options.force
+        )
     request = MapRequest(
         MapKind(options.kind),
         parse_region(options.region) if options.region else None,
@@ -57,10 +57,11 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
         parse_region(options.writing) if options.writing else None,
     )
     result = compute_map(cube, request, progress)
-    files = export_map(result, options.out, layer=options.layer, force=options.force)
-    wrote = f"Wrote {', '.join(file.name for file in files)} in {options.out}"
-    text = f"{result.finding}{' Simulated data.' * cube.simulated}\n{wrote}"
-    return Answer(text, result.to_record() | {"files": [str(file) for file in files]})
+    text, files = f"{result.finding}{' Simulated data.' * cube.simulated}", []
+    if options.out:
+        files = export_map(result, options.out, layer=options.layer, force=options.force)
+        text += f"\nResults are in {options.out}."
+    return Answer(text, result.to_record() | {"files": [str(file) for file in files]}, results=[result])
 
 
 def _two_bands(text: str, cube: "Cube") -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
+from inkprism.app.cli.command import Answer, Commands, add_command, add_output_options
 from inkprism.app.cli.reading import add_reading_options, open_input
 from inkprism.core.progress import Progress
 
@@ -14,7 +14,6 @@ def register(commands: Commands) -> None:
     option = parser.add_argument
     option("front", type=Path, metavar="FRONT")
     option("back", type=Path, nargs="?", metavar="BACK", help="as scanned; a spectral cube can do without")
-    option("--out", type=Path, required=True, metavar="DIR")
     option("--method", default="leak", metavar="NAME", help="leak (default), misep or ica")
     option("--strength", type=float, default=1.0, help="0 to 1.5; 1 removes what was measured")
     option(
@@ -27,7 +26,7 @@ def register(commands: Commands) -> None:
     )
     option("--ghost", metavar="REGION", help="without a back: an area of nothing but show-through")
     add_reading_options(parser)
-    add_force_option(parser)
+    add_output_options(parser, required=True)
 
 
 def _point(text: str) -> list[float]:
@@ -51,10 +50,8 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     ghost = parse_region(options.ghost) if options.ghost else None
     result = separate_sides(cubes, options.method, options.point, ghost, progress.part(0, 0.7))
     result = result.with_strength(options.strength)
-    export_separation(result, options.out, force=options.force, progress=progress.part(0.7, 1))
-    lines = [
-        *["Simulated data."] * result.provenance.simulated,
-        result.finding,
-        f"Results are in {options.out}.",
-    ]
-    return Answer("\n".join(lines), result.to_record())
+    lines = [*["Simulated data."] * result.provenance.simulated, result.finding]
+    if options.out:
+        export_separation(result, options.out, force=options.force, progress=progress.part(0.7, 1))
+        lines.append(f"Results are in {options.out}.")
+    return Answer("\n".join(lines), result.to_record(), results=[result])

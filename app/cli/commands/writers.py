@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inkprism.app.cli.command import Answer, Commands, Run, add_command, add_force_option
+from inkprism.app.cli.command import Answer, Commands, Run, add_command, add_output_options
 from inkprism.app.cli.reading import add_reading_options, open_input, read_options
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
@@ -42,12 +42,12 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--character", action="append", default=[], metavar="REGION", help="for rbf and bpn; repeat"
     )
-    _add_output(parser)
+    add_output_options(parser)
 
     parser = command("compare", "compare two documents, with a gallery as reference", _compare, reads=True)
     parser.add_argument("images", nargs=2, type=Path, metavar="IMAGE")
     parser.add_argument("--second-region", metavar="REGION", help="as --region, for the second document")
-    _add_output(parser)
+    add_output_options(parser)
 
     command("evaluate", "measure a gallery on its own held-out samples", _evaluate)
     command("list", "list a gallery's writers and samples", _list)
@@ -55,13 +55,6 @@ def register(commands: Commands) -> None:
     parser = command("rename", "rename a writer or a sample", _edit)
     parser.add_argument("label", metavar="WRITER[/SAMPLE]")
     parser.add_argument("name", metavar="NAME")
-
-
-def _add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="also write an overlay, a figure and the record"
-    )
-    add_force_option(parser)
 
 
 def _passage(path: Path, options: argparse.Namespace, *, is_second: bool = False) -> "Passage":
@@ -99,15 +92,16 @@ def _identify(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.workflows.writers import caption_of, examine_writer, export_writer
     from inkprism.core.regions import parse_region
 
-    boxes, lines, records = [parse_region(box) for box in options.character], [], []
+    boxes, lines, records, results = [parse_region(box) for box in options.character], [], [], []
     for path, folder in zip(options.images, folders_for(options.images, options.out), strict=True):
         found = examine_writer(options.gallery, _passage(path, options), options.method, boxes, progress)
         if folder:
             export_writer(found, folder, force=options.force)
         lines.append(f"{path}: {'Simulated data. ' * found.provenance.simulated}{found.finding}")
         lines += [f"  {rank}. {caption_of(one)}" for rank, one in enumerate(found.found.candidates[:5], 1)]
+        results.append(found)
         records.append(found.to_record() | {"file": str(path)})
-    return Answer("\n".join(lines), {"results": records})
+    return Answer("\n".join(lines), {"results": records}, results=results)
 
 
 def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
@@ -117,7 +111,9 @@ def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
     found = compare_writers(options.gallery, *passages, progress)
     if options.out:
         export_writer(found, options.out, force=options.force)
-    return Answer("Simulated data. " * found.provenance.simulated + found.finding, found.to_record())
+    return Answer(
+        "Simulated data. " * found.provenance.simulated + found.finding, found.to_record(), results=[found]
+    )
 
 
 def _evaluate(options: argparse.Namespace, progress: Progress) -> Answer:

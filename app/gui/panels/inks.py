@@ -142,8 +142,10 @@ class InksPanel(Panel):
 
     def _set_aside(self, labels: list[int] | None) -> None:
         if self.document and self.examination:
-            self._keep(self.document, self.examination.setting_aside(labels))
-            self.refresh()
+            reviewed = self.examination.setting_aside(labels)
+            self.run(
+                "Setting print aside", lambda _: reviewed, partial(self._keep, self.document), self.document
+            )
 
     def _show_telling_band(self) -> None:
         if self.document and self.examination and self.examination.telling_band is not None:

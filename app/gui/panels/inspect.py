@@ -144,7 +144,7 @@ class InspectPanel(Panel):
                     document.set_overlay(None)
                     document.show(result.pictures[0])
 
-        self.run("Computing the map", work, done, document)
+        self.run("Computing the map", work, done, document, lambda found: found[0])
 
     def _show_mask(self, document: Document, result: MaskResult) -> None:
         if result.cube is document.cube:

@@ -1,5 +1,6 @@
 """The Show-through task: each side of a sheet without the other."""
 
+import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from inkprism.app.gui.plot import make_plot
 from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, row
 from inkprism.app.gui.workspace import Comparing, Pin
 from inkprism.app.workflows import separation
+from inkprism.app.workflows.cases import keep_result
 from inkprism.app.workflows.separation import SheetSeparation
 from inkprism.app.workflows.views import Overlay, PictureView
 from inkprism.core.arrays import Bytes
@@ -129,7 +131,7 @@ class ShowThroughPanel(Panel):
             self.refresh()
             self._show()
 
-        self.run("Separating", work, keep, self.document)
+        self.run("Separating", work, keep, self.document, lambda previews: previews[0].shared[0])
 
     def _show(self) -> None:
         preview, document = self.preview, self.document
@@ -195,18 +197,25 @@ class ShowThroughPanel(Panel):
             return
         result, folder = self.preview.shared[0], self.workspace.scratch_folder / uuid4().hex
 
-        def opened(_: object) -> None:
+        case = self.workspace.case
+
+        def write(progress: Progress) -> Path:
+            if case is None:
+                separation.export_separation(result, folder, progress=progress)
+                return folder
+            filed = (e for e in case.entries("result") if e["details"]["record"]["provenance"] == wanted)
+            return case.folder / (next(filed, None) or keep_result(case, result, progress))["folder"]
+
+        wanted = json.loads(json.dumps(result.provenance.to_record()))
+
+        def opened(folder: Path) -> None:
             self.workspace.compare(Comparing.OFF)
             for side in reversed(range(len(result.cubes))):
                 self.workspace.open(
                     folder / f"{separation.SIDES[side]}.{'png' if result.is_scan(side) else 'h5'}"
                 )
 
-        self.run(
-            "Writing",
-            lambda progress: separation.export_separation(result, folder, progress=progress),
-            opened,
-        )
+        self.run("Writing", write, opened)
 
     def _export(self) -> None:
         if self.preview:

@@ -1,0 +1,172 @@
+"""A case: a folder of exhibits and results, whose whole state follows from its audit trail."""
+
+import getpass
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from inkprism.app.casework.trail import FORMAT_VERSION, TRAIL, Entry, hash_of, line_of, read_trail, sealed
+from inkprism.core.errors import InkprismError, InputError
+
+LOCK, PENDING = ".lock", ".pending"
+FIELDS = {
+    "title": "Title",
+    "question": "Question",
+    "examiner": "Examiner",
+    "laboratory": "Laboratory",
+    "location": "Place of work",
+    "customer": "Customer",
+    "received": "Date received",
+    "deviations": "Deviations from the methods",
+    "external": "Results supplied by others",
+    "opinion": "Examiner's opinion",
+    "reviewer": "Reviewer",
+}
+_SHELVES = {"exhibit": "exhibits/E", "result": "results/R", "model": "models/M"}
+_LOCK_WAIT_S = 120
+
+
+@dataclass(frozen=True)
+class Case:
+    """A case folder. Every question reads the trail afresh, since another program may be adding to it."""
+
+    folder: Path
+
+    @classmethod
+    def create(cls, folder: Path, details: Mapping[str, str]) -> "Case":
+        """Start a case in a new or empty folder."""
+        if not (details.get("title", "").strip() and details.get("examiner", "").strip()):
+            raise InputError("A case needs a title and an examiner.")
+        if folder.is_file() or (
+            folder.exists() and {path.name for path in folder.iterdir()} - {LOCK, PENDING}
+        ):
+            raise InputError(f"{folder} already exists, and is not empty. Choose another name.")
+        folder.mkdir(parents=True, exist_ok=True)
+        case = cls(folder.resolve())
+        with case._locked():
+            case._commit([], "details", details, None)
+        return case
+
+    @classmethod
+    def open(cls, folder: Path) -> "Case":
+        """Open a case, without writing to it."""
+        read_trail(folder)
+        return cls(folder.resolve())
+
+    def entries(self, *actions: str) -> list[Entry]:
+        """Return the entries of some actions, or all, oldest first."""
+        return [entry for entry in read_trail(self.folder) if not actions or entry["action"] in actions]
+
+    def details(self) -> dict[str, Any]:
+        """Return the latest value of each of `FIELDS` that was given, and the chosen ``figures``."""
+        return {key: value for entry in self.entries("details") for key, value in entry["details"].items()}
+
+    def path_of(self, name: str) -> Path:
+        """Return where a listed file is, even if an interruption left it unmoved."""
+        path, waiting = self.folder / name, self.folder / PENDING / "entry" / name
+        if not path.resolve().is_relative_to(self.folder):
+            raise InputError(f"{name} leads outside the case.")
+        return waiting if waiting.exists() and not path.exists() else path
+
+    def record(
+        self, action: str, details: Mapping[str, Any], fill: Callable[[Path], object] | None = None
+    ) -> Entry:
+        """Append an entry, with any files that `fill` writes in the folder given to it: all, or nothing."""
+        with self._locked():
+            return self._commit(self.entries(), action, details, fill)
+
+    def keep(
+        self, files: Sequence[Path], hashes: Sequence[str], action: str = "exhibit", **details: Any
+    ) -> str:
+        """Return the case's name for the first of some files that belong together, copying them in if new."""
+        with self._locked():
+            entries = self.entries()
+            for entry in entries:
+                names = {digest: name for name, digest in reversed(entry["files"].items())}
+                if all(digest in names for digest in hashes):
+                    return str(names[hashes[0]])
+
+            def copy(folder: Path) -> None:
+                for file, digest in zip(files, hashes, strict=True):
+                    if hash_of(Path(shutil.copyfile(file, folder / file.name))) != digest:
+                        raise InputError(f"{file} has changed since it was examined.")
+
+            about = {"name": files[0].name, "source": str(files[0].absolute()), **details}
+            return f"{self._commit(entries, action, about, copy)['folder']}/{files[0].name}"
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with FileLock(self.folder / LOCK, _LOCK_WAIT_S):
+                yield
+        except Timeout:
+            raise InkprismError(f"Another program is writing to {self.folder}. Try again.") from None
+
+    def _commit(
+        self,
+        entries: list[Entry],
+        action: str,
+        details: Mapping[str, Any],
+        fill: Callable[[Path], object] | None,
+    ) -> Entry:
+        """Replacing the trail is the one step that makes an action count. Its files wait until then."""
+        waiting, shelf, files = self.folder / PENDING / "entry", None, {}
+        if entries:
+            self._shelve(entries[-1])
+        waiting.mkdir(parents=True, exist_ok=True)
+        if fill:
+            shelf = f"{_SHELVES[action]}{1 + sum(entry['action'] == action for entry in entries)}"
+            (waiting / shelf).mkdir(parents=True, exist_ok=True)
+            fill(waiting / shelf)
+            for file in sorted((waiting / shelf).iterdir()):
+                _flush(file)
+                files[f"{shelf}/{file.name}"] = hash_of(file)
+        entry = sealed(
+            {
+                "number": len(entries) + 1,
+                "time": datetime.now().astimezone().isoformat(timespec="seconds"),
+                "operator": getpass.getuser(),
+                "action": action,
+                "details": dict(details),
+                "folder": shelf,
+                "files": files,
+                "inkprism": version("inkprism"),
+                "version": FORMAT_VERSION,
+                "previous": entries[-1]["hash"] if entries else None,
+            }
+        )
+        (waiting / TRAIL).write_bytes(b"".join(map(line_of, [*entries, entry])))
+        _flush(waiting / TRAIL)
+        (waiting / TRAIL).replace(self.folder / TRAIL)
+        self._shelve(entry)
+        return entry
+
+    def _shelve(self, last: Entry) -> None:
+        """Move the last entry's files into place, and drop what never counted."""
+        waiting = self.folder / PENDING / "entry"
+        if (
+            last["folder"]
+            and (waiting / last["folder"]).exists()
+            and not (self.folder / last["folder"]).exists()
+        ):
+            (self.folder / last["folder"]).parent.mkdir(exist_ok=True)
+            (waiting / last["folder"]).rename(self.folder / last["folder"])
+        shutil.rmtree(waiting, ignore_errors=True)
+
+
+def label_of(entry: Entry) -> str:
+    """Return an exhibit's or a result's label, such as E1 or R2."""
+    return str(entry["folder"]).partition("/")[2]
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

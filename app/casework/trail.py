@@ -1,0 +1,53 @@
+"""The audit trail: one line of JSON an action, each carrying the hash of the line before."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from inkprism.core.errors import InputError
+
+FORMAT_VERSION = 1
+TRAIL = "audit.jsonl"
+Entry = dict[str, Any]
+
+
+class BrokenTrailError(InputError):
+    """The trail is not as it was written."""
+
+
+def sealed(entry: Entry) -> Entry:
+    """Return an entry with its hash, as it reads back."""
+    return {**json.loads(line_of(entry)), "hash": hashlib.sha256(line_of(entry)).hexdigest()}
+
+
+def line_of(entry: Entry) -> bytes:
+    """Return the one way that an entry is written, so that any changed byte shows."""
+    return json.dumps(entry, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace") + b"\n"
+
+
+def read_trail(folder: Path) -> list[Entry]:
+    """Return a case's entries, having checked every link."""
+    path = folder / TRAIL
+    if not path.is_file():
+        raise InputError(f"{folder} is not a case: it has no {TRAIL}.")
+    entries: list[Entry] = []
+    for number, line in enumerate(path.read_bytes().splitlines(keepends=True) or [b""], 1):
+        try:
+            entry = {key: value for key, value in json.loads(line).items() if key != "hash"}
+            is_linked = entry["previous"] == (entries[-1]["hash"] if entries else None)
+            is_intact = is_linked and line_of(sealed(entry)) == line
+        except (ValueError, KeyError, AttributeError):
+            is_intact = False
+        if not is_intact:
+            raise BrokenTrailError(f"{path}: line {number} has been changed, or a line before it removed.")
+        if entry["version"] > FORMAT_VERSION:
+            raise InputError(f"{folder} was written by a newer Inkprism; please update.")
+        entries.append(sealed(entry))
+    return entries
+
+
+def hash_of(path: Path) -> str:
+    """Return a file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,159 @@
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pypdfium2
+import pytest
+
+from inkprism.app.casework.case import Case
+from inkprism.app.casework.verify import verify_case
+from inkprism.app.workflows import inks
+from inkprism.app.workflows.examples import code_example, writer_example
+
+NAME = "Zoë Παπαδοπούλου-Иванова <b>&amp; 中"
+
+
+@pytest.fixture
+def case(inkprism, tmp_path):
+    inkprism("case", "new", tmp_path / "case", "--title", "=Cheque 417", "--examiner", NAME)
+    return tmp_path / "case"
+
+
+@pytest.fixture
+def small(inkprism, case, tmp_path):
+    np.save(tmp_path / "page.npy", np.random.default_rng(0).random((4, 60, 80)))
+    inkprism("mask", tmp_path / "page.npy", "--case", case)
+    return case
+
+
+def test_every_kind_of_result_replays_after_the_case_is_moved(inkprism, captured, case, tmp_path):
+    gallery, letter = writer_example(tmp_path / "writers")
+    card, lines = captured("control-card"), ("30,30,690,120", "30,270,620,120")
+    for command in (
+        ["capture", "--simulate", "--quick", "--size", "188x120"],
+        ["inks", card, "--set-aside", "none"],
+        ["inks", "compare", card, lines[0], card, lines[1]],
+        ["map", card, "angle", "--region", lines[0]],
+        ["separate", captured("thin-cheque"), captured("thin-cheque-back"), "--strength", "0.9"],
+        ["inks", case / "results/R4/front.h5"],
+        ["writers", "identify", gallery, letter],
+        ["writers", "compare", gallery, letter, tmp_path / "writers/known/Abara/letter 1.tif"],
+        ["codes", "check", *code_example(tmp_path / "codes")],
+    ):
+        assert inkprism(*command, "--case", case).status == 0
+    for folder in ("writers", "codes"):
+        shutil.rmtree(tmp_path / folder)
+    moved = shutil.move(case, tmp_path / "elsewhere")
+    replayed = inkprism("case", "replay", moved, "--json").json["results"]
+    assert [result["differences"] for result in replayed] == [[]] * 8
+    assert inkprism("case", "verify", moved).status == 0
+
+
+def test_replay_says_by_how_much_a_result_differs(inkprism, captured, case, monkeypatch):
+    inkprism("inks", captured("blue-inks"), "--case", case)
+    segment = inks.segment_inks
+    monkeypatch.setattr(
+        inks, "segment_inks", lambda cube, _, **rest: segment(cube, inks.InkParameters(inks=1), **rest)
+    )
+    run = inkprism("case", "replay", case, "--json")
+    assert run.status == 1
+    assert "inks was 2 and is 1" in run.json["results"][0]["differences"]
+    assert any("labels.png changed" in line for line in run.json["results"][0]["differences"])
+
+
+def test_verify_finds_any_changed_byte(small):
+    rng = np.random.default_rng(0)
+    for path in (path for path in small.rglob("*") if path.is_file() and path.stat().st_size):
+        before = path.read_bytes()
+        for place in (
+            0,
+            len(before) - 1,
+            *rng.integers(len(before), size=150 if path.suffix == ".jsonl" else 1),
+        ):
+            path.write_bytes(before[:place] + bytes([before[place] ^ 1]) + before[place + 1 :])
+            assert path.name in verify_case(small).finding
+        path.write_bytes(before)
+    assert not verify_case(small).problems
+
+
+def test_verify_finds_missing_and_unlisted_files_and_a_cut_trail(inkprism, small):
+    inkprism("case", "note", small, "Seen")
+    last = inkprism("case", "verify", small, "--json").json["last_hash"]
+    trail = small / "audit.jsonl"
+    trail.write_bytes(b"".join(trail.read_bytes().splitlines(keepends=True)[:-1]))
+    (small / "Thumbs.db").write_bytes(b"0")
+    assert [inkprism("case", "verify", small, *hash).status for hash in ([], ["--hash", last])] == [0, 1]
+    (small / "results/R1/mask.png").rename(small / "mask.png")
+    assert verify_case(small).problems == ["Missing: results/R1/mask.png", "Unlisted: mask.png"]
+
+
+def test_failures_are_recorded_and_inputs_matched_by_hash(inkprism, small, tmp_path):
+    assert inkprism("inks", tmp_path / "absent.h5", "--case", small).status == 2
+    inkprism("mask", shutil.copy(tmp_path / "page.npy", tmp_path / "renamed.npy"), "--case", small)
+    actions = [entry["action"] for entry in Case.open(small).entries()]
+    assert actions == ["details", "exhibit", "result", "failure", "result"]
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from inkprism.app.casework.case import Case
+steps = iter(range(int(sys.argv[2]), -1, -1))
+def die(event, _):
+    if event in ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir") and not next(steps):
+        os._exit(9)
+case = Case.open(Path(sys.argv[1]))
+case.record("note", {"text": "first"})
+sys.addaudithook(die)
+case.record("model", {}, lambda folder: [(folder / name).write_text(name) for name in "ab"])
+os._exit(0)
+"""
+
+
+def test_a_kill_at_any_step_leaves_a_case_that_verifies(small):
+    for step in range(200):
+        status = subprocess.run([sys.executable, "-c", KILLED, small, str(step)], check=False).returncode
+        assert verify_case(small).problems == []
+        assert len(Case.open(small).entries("note")) == step + 1
+        if status == 0:
+            break
+    assert (status, step > 10) == (0, True)
+
+
+def test_two_programs_can_write_at_once(case):
+    code = "import sys, pathlib\nfrom inkprism.app.casework.case import Case\n"
+    code += "for _ in range(15): Case.open(pathlib.Path(sys.argv[1])).record('note', {})"
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(subprocess.check_call, [[sys.executable, "-c", code, case]] * 2))
+    assert len(Case.open(case).entries("note")) == 30
+
+
+def test_the_report_shows_a_substituted_page_and_keeps_text_as_text(inkprism, captured, case, tmp_path):
+    inkprism(
+        "case", "add", case, *map(captured, ("single-ink", "control-card", "black-inks")), "--side", "front"
+    )
+    matrix = inkprism("case", "pages", case, "--json").json
+    assert matrix["ink"][0] == ["", "not_distinguished", "distinguished"]
+    assert matrix["paper"][0] == ["", "not_distinguished", "not_distinguished"]
+    inkprism("case", "note", case, "[9]750", "--transcription", "--exhibit", "E1")
+    inkprism("case", "set", case, "--opinion", "Page 3 needs <i>more</i> work.")
+    last = inkprism("case", "report", case, tmp_path / "report.pdf", "--json").json["last_hash"]
+    report = pypdfium2.PdfDocument(tmp_path / "report.pdf")
+    pages = [page.get_textpage().get_text_range() for page in report]
+    report.close()
+    assert all("SIMULATED DATA" in page for page in pages)
+    text = " ".join(" ".join(pages).split())
+    for words in (
+        NAME.replace("中", "[U+4E2D]"),
+        "<i>more</i>",
+        "[9]750",
+        "400–720 nm",
+        last,
+        "End of report",
+    ):
+        assert words in text
+    assert "“black-inks.h5” differs from every other page" in text
+    assert json.loads((case / "audit.jsonl").read_bytes().splitlines()[-1])["action"] == "report"
