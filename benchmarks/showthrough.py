@@ -97,4 +97,4 @@ if __name__ == "__main__":
     for front in sorted(
         [*data.glob("showthrough/kawakami/real*_a.*"), *data.glob("showthrough/cremma*/*_a.*")]
     ):
-        ghosts([front, front.with_stem(f"{front.stem[:-1]}b")], methods)
+        ghosts([front, front.with_stem(f"{front.stem[:-1]}b")], [m for m in methods if m != "ica"])

@@ -22,6 +22,7 @@ PARTS = {
         speed_scans.writers,
         speed_scans.showthrough,
         speed_scans.codes,
+        speed_scans.cases,
         speed_window.window,
     )
 }

@@ -1,17 +1,21 @@
-"""Speed of the examinations of scans."""
+"""Speed of writers, show-through, codes and cases."""
 
 from dataclasses import replace
 
 import cv2
 import numpy as np
-from timing import SCRATCH, time_call, time_command
+from timing import SCRATCH, captured, time_call, time_command
 
 from inkprism.analysis.showthrough.separate import separate
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.storage import save_gallery
+from inkprism.app.casework.case import Case
+from inkprism.app.workflows.cases import keep_result
 from inkprism.app.workflows.codes import examine_code
 from inkprism.app.workflows.examples import code_example, save_scan
 from inkprism.app.workflows.galleries import Passage, open_gallery
+from inkprism.app.workflows.inks import examine_inks
+from inkprism.app.workflows.rigs import DOCUMENT_SCENES
 from inkprism.app.workflows.writers import examine_writer
 from inkprism.core.formats import open_cube
 from inkprism.core.png import write_png
@@ -58,3 +62,14 @@ def codes(size, options):
         path = save_scan(SCRATCH / "label.tif", np.pad(open_cube(path).stored()[0], 400, "edge"))
     time_command("codes check", "codes", "check", model, template, path)
     time_call("examine_code", lambda: examine_code(model, template, open_cube(path)))
+
+
+def cases(size, options):
+    """Ten captures with their inks if usual, and one if large."""
+    folder, count = SCRATCH / f"case {size}", 10 if size == "usual" else 1
+    case = Case.create(folder, {"title": "Benchmark", "examiner": "Nobody"})
+    for scene in DOCUMENT_SCENES[:count]:
+        keep_result(case, examine_inks(open_cube(captured(scene, size))))
+    time_command("case report", "case", "report", folder, SCRATCH / "report.pdf", "--force")
+    time_command("case verify", "case", "verify", folder)
+    time_command("case replay", "case", "replay", folder, runs=1)

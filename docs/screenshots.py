@@ -67,6 +67,20 @@ def _spectral_tasks(folder):
     _save("calibrate")
 
 
+def _other_tasks(folder):
+    for document in list(window.workspace.documents):
+        window.workspace.close(document)
+    for title in ("Writers", "Codes", "Show-through"):
+        _press(_task(title).example_button)
+        _save(title.lower())
+    report = _task("Report")
+    report.case_title.setText("Cheque 417")
+    report.examiner.setText("A. Examiner")
+    with patch("inkprism.app.gui.dialogs.ask_results_folder", return_value=folder / "case"):
+        _press(report.new_button)
+    _save("report")
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     app = QApplication([])
@@ -76,4 +90,5 @@ if __name__ == "__main__":
         window.resize(1366, 768)
         window.show()
         _spectral_tasks(Path(scratch))
+        _other_tasks(Path(scratch))
         window.close()

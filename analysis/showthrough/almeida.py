@@ -1,10 +1,12 @@
 """The method of Almeida and Almeida (2006): a bilinear model of show-through, trained by MISEP."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from inkprism.core.arrays import Floats
+from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
 _PIXELS, _HIDDEN_UNITS, _EPOCHS = 5000, 10, 400
@@ -89,8 +91,15 @@ def train_misep(first: Floats, second: Floats, progress: Progress = SILENT) -> B
 def linear_ica(first: Floats, second: Floats) -> Floats:
     """Return the 2×2 matrix that unmixes two darknesses by FastICA, keeping each side's own contrast."""
     from sklearn.decomposition import FastICA
+    from sklearn.exceptions import ConvergenceWarning
 
-    mixing = FastICA(random_state=0, max_iter=1000, tol=1e-3).fit(_some_pixels(first, second).T).mixing_
+    try:
+        with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+            mixing = (
+                FastICA(random_state=0, max_iter=1000, tol=1e-3).fit(_some_pixels(first, second).T).mixing_
+            )
+    except ConvergenceWarning:
+        raise InputError("Linear ICA finds no independent sides here. Use the default method.") from None
     if abs(mixing[0, 0] * mixing[1, 1]) < abs(mixing[0, 1] * mixing[1, 0]):
         mixing = mixing[:, ::-1]
     return np.linalg.inv(mixing / np.diag(mixing))

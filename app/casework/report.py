@@ -6,6 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from reportlab.platypus import KeepTogether
+
 from inkprism.app.casework.case import FIELDS, Case, label_of
 from inkprism.app.casework.methods import method_limits, method_title
 from inkprism.app.casework.trail import Entry
@@ -50,7 +52,7 @@ def write_report(case: Case, path: Path) -> None:
         text("Items examined", "heading"),
         *(part for exhibit in exhibits for part in _exhibit(exhibit)),
         text("Examinations", "heading"),
-        *(part for result in shown for part in _result(case, result)),
+        *(KeepTogether(_result(case, result)) for result in shown),
         facts(stated("deviations", "external")),
         *[text("Examiner's notes and transcriptions", "heading")] * bool(notes),
         *(part for note in notes for part in _note(note)),

@@ -17,7 +17,7 @@ from inkprism.app.workflows.views import Curve
 class ChartView(QWidget):
     """A small plot with a legend, hidden while it has no chart. It is built when first needed."""
 
-    def __init__(self, height_px: int = 210) -> None:
+    def __init__(self, height_px: int = 230) -> None:
         super().__init__()
         self.plot: pg.PlotWidget | None = None
         self._chart: Chart | None = None

@@ -51,7 +51,8 @@ class Chart:
             pen.text((x, bottom + 9), f"{tick:g}", _GREY, face, "mt")
         pen.line([(left, top), (left, bottom), (right, bottom)], _GREY)
         pen.text(((left + right) / 2, height_px - 4), self.x_title, _GREY, face, "md")
-        pen.text((0, 0), f"{self.y_title}: mean and one standard deviation", "black", font(19))
+        has_spread = any(curve.spread is not None for curve in self.curves)
+        pen.text((0, 0), self.y_title + ": mean and one standard deviation" * has_spread, "black", font(19))
 
         lines = []
         for curve in self.curves:

@@ -44,7 +44,7 @@ class Plan:
             curves,
             "−log₁₀ of originals rejected",
             (-self.log10_alphas[::-1]).tolist(),
-            "−log₁₀ of copies accepted",
+            "−log₁₀ of misses",
         )
 
     def to_record(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Comparing the paper and the ink of many pages, to show one that was substituted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -46,12 +47,11 @@ class PageMatrix:
             odd = [
                 f"“{n}”" for n, row in zip(self.names, rows, strict=True) if set(row) == {"", "distinguished"}
             ]
-            sentences.append(
-                f"The {what} was distinguished in {pairs.count('distinguished')} of {len(pairs)} page pairs"
-                + f", and {pairs.count('inconclusive')} were inconclusive" * ("inconclusive" in pairs)
-                + f"; {' and '.join(odd)} differs from every other page" * (len(odd) == 1)
-                + "."
-            )
+            counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in Counter(pairs).items())
+            sentences.append(f"Pairs of pages by {what}: {counts}.")
+            sentences += [
+                f"In {what}, {name} differs from every other page." for name in odd if len(odd) == 1
+            ]
         return " ".join(sentences)
 
     def to_record(self) -> dict[str, Any]:
