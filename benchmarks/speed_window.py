@@ -102,4 +102,19 @@ def window(size, options):
             bench.run(lambda: workspace.open(path))
             held.append(resident_megabytes())
         show("Window: memory after 10 and 110 documents", f"{held[9]:.0f} MB, {held[-1]:.0f} MB")
+    other_tasks(bench, size)
     bench.window.close()
+
+
+def other_tasks(bench, size):
+    workspace, sheet = bench.workspace, bench.task("Show-through")
+    for scene in ("thin-cheque-back", "thin-cheque"):
+        back, path = workspace.current, captured(scene, size)
+        bench.run(lambda path=path: workspace.open(path))
+    sheet.back.choose(back)
+    bench.job("separate two cubes", sheet.separate)
+    bench.gesture("strength preview", lambda index: sheet.strength.setValue(4 * index))
+    for title, start in {"Writers": "identify", "Codes": "check"}.items() if size == "usual" else ():
+        panel = bench.task(title)
+        bench.run(panel.example_button.click)
+        bench.job(f"{title.lower()} {start}", getattr(panel, start))
