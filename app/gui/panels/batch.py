@@ -65,7 +65,7 @@ class BatchPanel(Panel):
 
     def refresh(self) -> None:
         result = self.result
-        self.finding.setText(f"{result.finding} Results are in {result.folder}." if result else "")
+        self.finding.setText(f"{result.finding} Results are in “{result.folder.name}”." if result else "")
         self.failures.setText("\n".join(failure.finding for failure in result.failed[:5]) if result else "")
         self.hint.setText(_READY if self.paths else _EMPTY)
         self.run_button.setEnabled(bool(self.paths) and not self.busy)
