@@ -96,6 +96,12 @@ def report(name, rows):
     )
 
 
+def report_lines(gallery, lines):
+    changes = {"three or four lines": np.asarray, "× 0.6": scaled(0.6), "3 px thicker": thicker(3)}
+    for name, change in changes.items():
+        report(name, answers(gallery, lines, change))
+
+
 def small_galleries(known, queries):
     writers, rows = sorted({writer for writer, _ in queries}), []
     for start in range(0, 30, 3):
@@ -130,12 +136,7 @@ def csafe(folder, is_query):
     report("about three words", answers(gallery_of(known), [w for w in words if np.sum(w[1] < 200) > 1500]))
     lines = [(writer, first_lines(grey)) for writer, grey in rests]
     gallery = gallery_of([page for page in known if page[0] in dict(lines[:50])])
-    for name, change in {
-        "three or four lines": np.asarray,
-        "× 0.6": scaled(0.6),
-        "3 px thicker": thicker(3),
-    }.items():
-        report(name, answers(gallery, lines, change))
+    report_lines(gallery, lines)
     small_galleries(known, lines)
 
 
@@ -149,12 +150,7 @@ def sessions(folder, is_query):
         known.append((writer.name, read(first)))
         queries += [(writer.name, read(path)) for path in others]
     gallery, lines = gallery_of(known), [(writer, first_lines(grey)) for writer, grey in queries + strangers]
-    for name, change in {
-        "three or four lines": np.asarray,
-        "× 0.6": scaled(0.6),
-        "3 px thicker": thicker(3),
-    }.items():
-        report(name, answers(gallery, lines, change))
+    report_lines(gallery, lines)
 
 
 def cedar(folder, is_query):

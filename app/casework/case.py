@@ -1,7 +1,6 @@
 """A case: a folder of exhibits and results, whose whole state follows from its audit trail."""
 
 import getpass
-import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,8 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from inkprism.app.casework.trail import FORMAT_VERSION, TRAIL, Entry, hash_of, line_of, read_trail, sealed
+from inkprism.app.casework.trail import FORMAT_VERSION, TRAIL, Entry, line_of, read_trail, sealed
 from inkprism.core.errors import InkprismError, InputError
+from inkprism.core.files import flush_to_disk, sha256_of
 
 LOCK, PENDING = ".lock", ".pending"
 FIELDS = {
@@ -76,6 +76,13 @@ class Case:
             raise InputError(f"{name} leads outside the case.")
         return waiting if waiting.exists() and not path.exists() else path
 
+    def check_outside(self, place: Path) -> None:
+        """Refuse an output inside the case."""
+        if place.resolve().is_relative_to(self.folder):
+            raise InputError(
+                f"{place} is inside the case, which holds only what its trail lists. Save it elsewhere."
+            )
+
     def record(
         self, action: str, details: Mapping[str, Any], fill: Callable[[Path], object] | None = None
     ) -> Entry:
@@ -96,7 +103,7 @@ class Case:
 
             def copy(folder: Path) -> None:
                 for file, digest in zip(files, hashes, strict=True):
-                    if hash_of(Path(shutil.copyfile(file, folder / file.name))) != digest:
+                    if sha256_of(Path(shutil.copyfile(file, folder / file.name))) != digest:
                         raise InputError(f"{file} has changed since it was examined.")
 
             about = {"name": files[0].name, "source": str(files[0].absolute()), **details}
@@ -127,8 +134,8 @@ class Case:
             (waiting / shelf).mkdir(parents=True, exist_ok=True)
             fill(waiting / shelf)
             for file in sorted((waiting / shelf).iterdir()):
-                _flush(file)
-                files[f"{shelf}/{file.name}"] = hash_of(file)
+                flush_to_disk(file)
+                files[f"{shelf}/{file.name}"] = sha256_of(file)
         entry = sealed(
             {
                 "number": len(entries) + 1,
@@ -144,7 +151,7 @@ class Case:
             }
         )
         (waiting / TRAIL).write_bytes(b"".join(map(line_of, [*entries, entry])))
-        _flush(waiting / TRAIL)
+        flush_to_disk(waiting / TRAIL)
         (waiting / TRAIL).replace(self.folder / TRAIL)
         self._shelve(entry)
         return entry
@@ -165,8 +172,3 @@ class Case:
 def label_of(entry: Entry) -> str:
     """Return an exhibit's or a result's label, such as E1 or R2."""
     return str(entry["folder"]).partition("/")[2]
-
-
-def _flush(path: Path) -> None:
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())

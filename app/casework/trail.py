@@ -34,20 +34,14 @@ def read_trail(folder: Path) -> list[Entry]:
     entries: list[Entry] = []
     for number, line in enumerate(path.read_bytes().splitlines(keepends=True) or [b""], 1):
         try:
-            entry = {key: value for key, value in json.loads(line).items() if key != "hash"}
+            entry = sealed({key: value for key, value in json.loads(line).items() if key != "hash"})
             is_linked = entry["previous"] == (entries[-1]["hash"] if entries else None)
-            is_intact = is_linked and line_of(sealed(entry)) == line
+            is_intact = is_linked and line_of(entry) == line
         except (ValueError, KeyError, AttributeError):
             is_intact = False
         if not is_intact:
             raise BrokenTrailError(f"{path}: line {number} has been changed, or a line before it removed.")
         if entry["version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer Inkprism; please update.")
-        entries.append(sealed(entry))
+        entries.append(entry)
     return entries
-
-
-def hash_of(path: Path) -> str:
-    """Return a file's SHA-256."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

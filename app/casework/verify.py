@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inkprism.app.casework.case import LOCK, PENDING, Case
-from inkprism.app.casework.trail import TRAIL, BrokenTrailError, hash_of, read_trail
+from inkprism.app.casework.trail import TRAIL, BrokenTrailError, read_trail
+from inkprism.core.files import sha256_of
 from inkprism.core.progress import SILENT, Progress
 
 CHAIN_LIMIT = (
@@ -44,7 +45,7 @@ def verify_case(folder: Path, printed_hash: str | None = None, progress: Progres
         progress.report(done / len(listed), "Verifying")
         if not case.path_of(name).is_file():
             problems.append(f"Missing: {name}")
-        elif hash_of(case.path_of(name)) != digest:
+        elif sha256_of(case.path_of(name)) != digest:
             problems.append(f"Changed: {name}")
     known, unfinished = {*map(case.path_of, listed), case.folder / TRAIL}, []
     for path in sorted(case.folder.rglob("*")):

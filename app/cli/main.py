@@ -55,8 +55,8 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
 
     case, out = Case.open(options.case), getattr(options, "out", None)
     with failures_recorded(case, options.command):
-        if out and out.resolve().is_relative_to(case.folder):
-            raise InputError(f"{out} is inside the case. --case alone files the result there.")
+        if out:
+            case.check_outside(out)
         answer: Answer = options.run(options, progress)
         entries = [keep_result(case, result, progress.part(1, 1)) for result in answer.results]
         if out:

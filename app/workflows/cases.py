@@ -10,11 +10,12 @@ from uuid import uuid4
 import numpy as np
 
 from inkprism.app.casework.case import PENDING, Case, label_of
-from inkprism.app.casework.trail import Entry, hash_of
+from inkprism.app.casework.trail import Entry
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.workflows.outputs import staged
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import CancelledError, InkprismError, InputError, plain_message
+from inkprism.core.files import sha256_of
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
@@ -32,7 +33,7 @@ def add_exhibit(case: Case, path: Path, options: ReadOptions | None = None, **ab
     except InputError as error:
         if not path.is_file() or path.suffix.lower() == ".hdr":
             raise
-        return case.keep([path], [hash_of(path)], facts={"Not opened": str(error)}, **about)
+        return case.keep([path], [sha256_of(path)], facts={"Not opened": str(error)}, **about)
     return keep_cube(case, cube, **about)
 
 
@@ -41,7 +42,7 @@ def keep_cube(case: Case, cube: Cube, **about: Any) -> str:
     if not cube.files:
         raise InputError(f"{cube.name} is not a file yet. Capture it first.")
     cube.check_unchanged()
-    return _keep(case, cube, [hash_of(file) for file in cube.files], about)
+    return _keep(case, cube, [sha256_of(file) for file in cube.files], about)
 
 
 def open_named(case: Case, name: str, read_options: dict[str, Any]) -> Cube:
@@ -125,14 +126,15 @@ def record_export(case: Case, place: Path) -> None:
     """Record the hashes of a file, or of those in a folder, that left the case."""
     files = sorted(place.rglob("*")) if place.is_dir() else [place]
     case.record(
-        "export", {"outputs": {str(file.absolute()): hash_of(file) for file in files if file.is_file()}}
+        "export", {"outputs": {str(file.absolute()): sha256_of(file) for file in files if file.is_file()}}
     )
 
 
 def export_from(case: Case | None, places: Sequence[Path], write: Callable[[], T]) -> T:
     """Write files or folders outside any open case, and record them."""
-    if case and any(place.resolve().is_relative_to(case.folder) for place in places):
-        raise InputError("That is inside the case, which holds only what its trail lists. Save it elsewhere.")
+    if case:
+        for place in places:
+            case.check_outside(place)
     written = write()
     if case:
         for place in places:
@@ -164,15 +166,12 @@ def issue_report(case: Case, path: Path, *, force: bool = False, progress: Progr
     """Verify the case, write its report, and record that."""
     from inkprism.app.casework.report import write_report
 
-    if path.resolve().is_relative_to(case.folder):
-        raise InputError(
-            f"{path} is inside the case, which holds only what its trail lists. Save it elsewhere."
-        )
+    case.check_outside(path)
     if problems := verify_case(case.folder, progress=progress).problems:
         raise InkprismError(f"The case does not verify, so no report is issued. {problems[0]}")
     with staged(path.parent, [path.name], force=force) as scratch:
         write_report(case, scratch / path.name)
-        case.record("report", {"outputs": {str(path.absolute()): hash_of(scratch / path.name)}})
+        case.record("report", {"outputs": {str(path.absolute()): sha256_of(scratch / path.name)}})
 
 
 def preview_report(case: Case, path: Path) -> Cube:

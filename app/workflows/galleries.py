@@ -1,6 +1,5 @@
 """Opening and changing a gallery of known writing."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,10 +13,11 @@ from inkprism.analysis.mask import text_mask
 from inkprism.analysis.writers.gallery import Gallery, checked_name, on_all_cores
 from inkprism.analysis.writers.samples import Handwriting, Sample
 from inkprism.app.workflows.outputs import staged
-from inkprism.app.workflows.provenance import file_stamp, sha256_of
+from inkprism.app.workflows.provenance import file_stamp
 from inkprism.core.arrays import Mask
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
+from inkprism.core.files import flush_to_disk, sha256_of
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import SILENT, Progress
@@ -99,8 +99,7 @@ def change_gallery(path: Path, change: Callable[[Gallery], Gallery], *, create: 
             if (after := change(before)) is not before or not path.exists():
                 with staged(path.parent, [path.name], force=True) as scratch:
                     save_gallery(scratch / path.name, after)
-                    with (scratch / path.name).open("r+b") as file:
-                        os.fsync(file.fileno())
+                    flush_to_disk(scratch / path.name)
     except Timeout:
         raise InputError(
             f"{path} is being changed by another program. Try again when that is done."

@@ -1,6 +1,5 @@
 """The record of how a result was reached."""
 
-import hashlib
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +13,12 @@ from typing import Any
 
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
+from inkprism.core.files import sha256_of
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
 SIMULATED_NOTICE = "Simulated data"
 _PACKAGES = ("inkprism", "numpy", "opencv-python-headless")
-_HASH_BLOCK_BYTES = 2**23
 
 
 @dataclass(frozen=True)
@@ -108,16 +107,6 @@ class Recorder:
             versions=versions,
             simulated=any(cube.simulated for cube in self._cubes),
         )
-
-
-def sha256_of(path: Path, progress: Progress = SILENT) -> str:
-    """Return a file's SHA-256, as ``sha256sum`` prints it."""
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(_HASH_BLOCK_BYTES):
-            progress.check()
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _identify(path: Path, progress: Progress) -> dict[str, str]:

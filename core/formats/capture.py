@@ -15,6 +15,7 @@ from inkprism.core.arrays import Array, Floats
 from inkprism.core.calibration import Window
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError
+from inkprism.core.files import flush_to_disk
 from inkprism.core.formats.profile import (
     HDF5_LAYOUT,
     check_format,
@@ -103,8 +104,7 @@ class CaptureWriter:
 
     def publish(self, path: Path) -> None:
         """Give the closed file its final name, once all of it is on the disk."""
-        with self.partial_path.open("r+b") as file:
-            os.fsync(file.fileno())
+        flush_to_disk(self.partial_path)
         self.partial_path.replace(path)
 
     def _lay_out(self, patch_in_view: bool) -> None:

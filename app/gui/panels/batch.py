@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem
 
@@ -11,14 +10,11 @@ from inkprism.analysis.inks import InkParameters
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.panel import Panel, RegionChoice
 from inkprism.app.gui.widgets import Fold, Text, button, choice, form, plain_tip, row
-from inkprism.app.workflows.batch import ANALYSES, BatchSettings, run_batch
+from inkprism.app.workflows.batch import ANALYSES, BatchResult, BatchSettings, run_batch
 from inkprism.core.formats import ReadOptions
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
-
-if TYPE_CHECKING:
-    from inkprism.app.workflows.batch import BatchResult
 
 _EMPTY = "Add files or a folder, or drop them on the window."
 _READY = "Choose the same results folder again to resume a batch. Double-click a document to open it."
@@ -86,7 +82,7 @@ class BatchPanel(Panel):
         if folder is None:
             return
 
-        def work(progress: Progress) -> "BatchResult":
+        def work(progress: Progress) -> BatchResult:
             how_to_read = ReadOptions(parse_wavelengths(wavelengths) if wavelengths else None)
             settings = BatchSettings(analysis, inks, region, how_to_read)
             return run_batch(paths, folder, settings, scheduler=scheduler, force=force, progress=progress)
@@ -107,7 +103,7 @@ class BatchPanel(Panel):
         self.documents.addItems([path.name for path in paths])
         self.refresh()
 
-    def _show(self, result: "BatchResult") -> None:
+    def _show(self, result: BatchResult) -> None:
         self.paths, self.result = [Path(entry.file) for entry in result.rows], result
         self.documents.clear()
         for path, entry in zip(self.paths, result.rows, strict=True):

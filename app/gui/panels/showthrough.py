@@ -37,7 +37,6 @@ class Preview:
     """One side's pictures. `shared` holds the result, so that both sides follow one strength."""
 
     shared: list[SheetSeparation]
-    side: int
     before: Bytes
     after: Bytes
     removed: Bytes
@@ -235,7 +234,7 @@ def _previews(result: SheetSeparation, progress: Progress) -> list[Preview]:
         for side, found, cube in zip(sides, result.found.sides, result.cubes, strict=True)
     ]
     return [
-        Preview(shared, s, before[s], after[s], result.removed(s), behind[s], result.flags(s)) for s in sides
+        Preview(shared, before[s], after[s], result.removed(s), behind[s], result.flags(s)) for s in sides
     ]
 
 
