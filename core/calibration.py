@@ -121,8 +121,9 @@ def fit_shading(signal: Floats) -> Floats:
 
 def spread_shading(knots: Floats, page_shape: tuple[int, ...], window: Window) -> Floats:
     """Return a window of the surface through the knots."""
-    down, across = (_knot_weights(*axis) for axis in zip(page_shape, knots.shape, strict=True))
-    return down[window[0]] @ knots @ across[window[1]].T
+    # Not a matrix product: the threads that BLAS would start for it fight those that read the bands.
+    across = _between(knots.T, page_shape[1], window[1]).T
+    return _between(np.ascontiguousarray(across), page_shape[0], window[0])
 
 
 def whole(page_shape: tuple[int, ...]) -> Window:
@@ -168,6 +169,16 @@ class Alignment:
             flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
+
+
+def _between(knots: Floats, length: int, part: slice) -> Floats:
+    """Return some of `length` rows, linear between rows of knots that are spread evenly over them."""
+    places = np.linspace(0, len(knots) - 1, length, dtype=np.float32)[part]
+    before = np.minimum(places.astype(int), len(knots) - 2)
+    rows: Floats = np.diff(knots, axis=0).take(before, axis=0)
+    rows *= (places - before).astype(np.float32)[:, None]
+    rows += knots.take(before, axis=0)
+    return rows
 
 
 @lru_cache(maxsize=8)

@@ -28,6 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, or the window, and return the exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     as_json = "--json" in words
+    # Idle BLAS threads otherwise spin for long enough to take a core from the work and from the window.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     try:
         options = _parse(words)
         with _terminal_progress() as progress:

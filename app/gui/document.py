@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from inkprism.app.workflows.views import BandView, Curve, Overlay, PictureView, View, natural_view
+from inkprism.app.workflows.views import MANY_SAMPLES, BandView, Curve, Overlay, PictureView, View, natural_view
 from inkprism.core.colour import Rgb
 from inkprism.core.cube import Cube
 from inkprism.core.display import Levels
@@ -22,8 +22,6 @@ REGION_COLOURS: tuple[Rgb, ...] = (
     (165, 120, 255),
     (255, 130, 90),
 )
-# True colour reads every band, so a larger cube opens on one band, at once.
-_MOST_SAMPLES_TO_OPEN_IN_COLOUR = 40_000_000
 
 
 class Document(QObject):
@@ -44,7 +42,7 @@ class Document(QObject):
         super().__init__()
         self.cube = cube
         self.band = cube.bands // 2
-        is_small = cube.bands * cube.rows * cube.columns <= _MOST_SAMPLES_TO_OPEN_IN_COLOUR
+        is_small = cube.bands * cube.rows * cube.columns <= MANY_SAMPLES  # a larger one opens at once, on one band
         self.view: View = natural_view(cube) if is_small or cube.bands == 3 else BandView(self.band)
         self.locked_levels: Levels | None = None
         self.overlay: Overlay | None = None

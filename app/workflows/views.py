@@ -16,6 +16,9 @@ from inkprism.core.display import Levels, Plane
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
+MANY_SAMPLES = 40_000_000
+"""Above this, reading every band takes long enough to notice."""
+_COLOUR_STEP_NM = 20
 _WHITE_PERCENT = 95
 _LINEAR_STEPS = 4095
 
@@ -58,16 +61,16 @@ class TrueColourView:
         if not self.suits(cube):
             raise InputError(f"{cube.name}: true colour needs known wavelengths from blue to red.")
         rgb = np.empty((*cube.page_shape, 3), np.uint8)
-        weights = np.eye(3, dtype=np.float32)
+        weights, bands = np.eye(3, dtype=np.float32), _bands_for_colour(cube)
         if cube.wavelengths_nm:
-            weights = true_colour_weights(cube.wavelengths_nm)
-        white = _white_of(cube)
+            weights = true_colour_weights(cube.wavelengths_nm[bands])
+        white = _white_of(cube)[bands]
         for rows in cube.row_blocks():
             progress.report(rows.start / cube.rows, "Computing colour")
-            values = cube.window(rows)
+            values = cube.window(rows, bands=bands)
             for band, level in zip(values, white, strict=True):
                 cv2.patchNaNs(band, float(level))
-            mixed = values.reshape(cube.bands, -1).T @ (weights / white).T
+            mixed = values.reshape(len(white), -1).T @ (weights / white).T
             # A picture's numbers are already encoded for the screen.
             rgb[rows] = _to_bytes(mixed, encode=cube.kind is not Kind.PICTURE).reshape(-1, cube.columns, 3)
         return Plane.of(rgb)
@@ -203,6 +206,13 @@ def band_axis(cube: Cube) -> tuple[str, Sequence[float]]:
 def value_title(cube: Cube) -> str:
     """Return what a cube's values are called on a plot."""
     return {Kind.REFLECTANCE: "Reflectance", Kind.COUNTS: "Counts", Kind.PICTURE: "Brightness"}[cube.kind]
+
+
+def _bands_for_colour(cube: Cube) -> slice:
+    """Inks and papers have smooth spectra, so a large cube can spare most of its bands."""
+    if cube.wavelengths_nm is None or cube.bands * cube.rows * cube.columns <= MANY_SAMPLES:
+        return slice(None)
+    return slice(None, None, max(1, round(_COLOUR_STEP_NM / np.diff(cube.wavelengths_nm).max())))
 
 
 def _white_of(cube: Cube) -> Floats:

@@ -29,6 +29,7 @@ from inkprism.core.profile import Profile
 FORMAT = "inkprism-capture"
 FORMAT_VERSION = 1
 _CHUNK_SHAPE = (64, 256)
+_STRIP_PIXELS = 800_000  # small enough for the processor's cache
 _INDEX_BYTES = 2**18  # generous room for what HDF5 adds to a band
 _NEVER_WRITTEN = 2**16 - 1  # reads as clipped, so a lost chunk is never taken for black
 _READINGS = ("wavelength", "exposure_s", "white_counts", "time_s")
@@ -215,16 +216,20 @@ class _Reflectance:
     def __getitem__(self, index: tuple[slice, slice, slice], /) -> Floats:
         bands, rows, columns = (range(length)[part] for length, part in zip(self.shape, index, strict=True))
         values = np.empty((len(bands), len(rows), len(columns)), np.float32)
-        if values.size:
-            down, across = (slice(min(a[0], a[-1]), max(a[0], a[-1]) + 1) for a in (rows, columns))
+        height = max(1, _STRIP_PIXELS // max(1, len(columns)))
 
-            def fill(place: int) -> None:
-                values[place] = self._band(bands[place], (down, across))[:: rows.step, :: columns.step]
+        def fill(part: tuple[int, int]) -> None:
+            top, place = part
+            spans = rows[top : top + height], columns
+            down, across = (slice(min(a[0], a[-1]), max(a[0], a[-1]) + 1) for a in spans)
+            strip = self._band(bands[place], (down, across))
+            values[place, top : top + height] = strip[:: rows.step, :: columns.step]
 
-            # One band is calibrated while the next is read.
-            is_worth_threads = len(bands) > 1 and values[0].size > _CHUNK_SHAPE[0] * _CHUNK_SHAPE[1]
-            with ThreadPoolExecutor(2) as pool:
-                list((pool.map if is_worth_threads else map)(fill, range(len(bands))))
+        # One strip is calibrated while the next is read.
+        parts = itertools.product(range(0, len(rows), height), range(len(bands))) if values.size else ()
+        is_worth_threads = len(rows) * len(columns) > _CHUNK_SHAPE[0] * _CHUNK_SHAPE[1]
+        with ThreadPoolExecutor(2) as pool:
+            list((pool.map if is_worth_threads else map)(fill, parts))
         return values
 
     def _band(self, band: int, window: Window) -> Floats:
