@@ -2,8 +2,16 @@
 
 import threading
 from collections.abc import Callable
+from typing import Protocol
 
 from inkprism.core.errors import CancelledError
+
+
+class Flag(Protocol):
+    """Where a request to cancel is kept, such as a `threading.Event`."""
+
+    def set(self) -> None: ...
+    def is_set(self) -> bool: ...
 
 
 class Progress:
@@ -13,11 +21,17 @@ class Progress:
     ----------
     listener
         Called, on the working thread, with the fraction done (0 to 1) and what is being done.
+    flag
+        For work that must be cancelled from another process.
     """
 
-    def __init__(self, listener: Callable[[float, str], None] = lambda fraction, activity: None) -> None:
+    def __init__(
+        self,
+        listener: Callable[[float, str], None] = lambda fraction, activity: None,
+        flag: Flag | None = None,
+    ) -> None:
         self._listener = listener
-        self._cancelled = threading.Event()
+        self._cancelled = flag or threading.Event()
 
     def report(self, fraction: float, activity: str) -> None:
         """Tell the listener how far the work is. Raises `CancelledError` once cancelled."""
@@ -39,9 +53,11 @@ class Progress:
 
     def part(self, start: float, end: float) -> "Progress":
         """Return the progress of a step that covers `start` to `end` of this work."""
-        step = Progress(lambda fraction, activity: self._listener(start + fraction * (end - start), activity))
-        step._cancelled = self._cancelled
-        return step
+
+        def listen(fraction: float, activity: str) -> None:
+            self._listener(start + fraction * (end - start), activity)
+
+        return Progress(listen, self._cancelled)
 
 
 SILENT = Progress()

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,9 @@ from inkprism.app.workflows.inks import examine_inks, export_inks
 from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map, export_map
 from inkprism.app.workflows.mask import export_mask_folder, find_writing
 from inkprism.app.workflows.outputs import OutputExistsError, check_outputs, staged, write_csv, write_json
-from inkprism.core.errors import InkprismError, InputError, plain_message
+from inkprism.app.workflows.spreading import spread
+from inkprism.core.cube import Cube
+from inkprism.core.errors import InputError, plain_message
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import SILENT, Progress
@@ -105,29 +106,16 @@ def run_batch(
     force
         Examine everything again, and replace results made with other settings.
     """
-    from joblib import Parallel, delayed
-
     folder = folder.resolve()
     documents = find_documents(paths, without=folder)
     if not 0 < len(documents) <= MOST_DOCUMENTS:
         raise InputError(f"{len(documents):,} documents were found; a batch takes 1 to {MOST_DOCUMENTS:,}.")
     if settings.analysis not in ANALYSES or (settings.analysis == "mask" and settings.region):
         raise InputError(f"A batch runs one of {', '.join(ANALYSES)}; the mask takes no region.")
-    names, rows = _folder_names(documents), {}
+    names = _folder_names(documents)
     _claim(folder, names.values(), settings, force)
-    tasks = (delayed(_examine)(path, folder / names[path], settings, force) for path in documents)
-    progress.report(0, f"Examining {len(documents)} documents")
-    with _backend(scheduler), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"\d+ tasks? ", UserWarning)  # joblib remarks on cancelled work
-        finished = Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
-        try:
-            for row in finished:
-                rows[row.file] = row
-                progress.report(
-                    0.95 * len(rows) / len(documents), f"Examined {len(rows)} of {len(documents)}"
-                )
-        finally:
-            finished.close()
+    tasks = [partial(_examine, path, folder / names[path], settings, force) for path in documents]
+    rows = {row.file: row for row in spread(tasks, folder, jobs, scheduler, progress.part(0, 0.95))}
     result = BatchResult(folder, tuple(rows[str(path)] for path in documents))
     _summarise(result, progress.part(0.95, 1))
     return result
@@ -156,8 +144,9 @@ def _folder_names(documents: Sequence[Path]) -> dict[Path, str]:
     }
 
 
-def _examine(path: Path, folder: Path, settings: BatchSettings, force: bool) -> Row:
+def _examine(path: Path, folder: Path, settings: BatchSettings, force: bool, progress: Progress) -> Row:
     try:
+        progress.check()
         cube = open_cube(path, settings.read_options)
         stamp = {
             "file": str(path),
@@ -171,16 +160,7 @@ def _examine(path: Path, folder: Path, settings: BatchSettings, force: bool) -> 
         if not force and done.get("for", stamp)["file"] != str(path):
             raise InputError(f"{folder} holds the results of another file, {done['for']['file']}.")
         (folder / _DONE).unlink(missing_ok=True)
-        if settings.analysis == "inks":
-            export_inks(examination := examine_inks(cube, settings.inks, settings.region), folder, force=True)
-            record = examination.to_record()
-        elif settings.analysis == "mask":
-            export_mask_folder(writing := find_writing(cube), folder, force=True)
-            record = writing.to_record()
-        else:
-            request = MapRequest(MapKind(settings.analysis), settings.region, writing_only=True)
-            export_map(mapped := compute_map(cube, request), folder, force=True)
-            record = mapped.to_record()
+        record = _analyse(cube, folder, settings, progress)
         row = Row(
             str(path), folder.name, record["outcome"], record["finding"], record.get("inks"), cube.simulated
         )
@@ -191,30 +171,28 @@ def _examine(path: Path, folder: Path, settings: BatchSettings, force: bool) -> 
     return row
 
 
+def _analyse(cube: Cube, folder: Path, settings: BatchSettings, progress: Progress) -> dict[str, Any]:
+    """Write one document's results, and return their record."""
+    if settings.analysis == "inks":
+        inks = examine_inks(cube, settings.inks, settings.region, progress=progress)
+        export_inks(inks, folder, force=True, progress=progress)
+        return inks.to_record()
+    if settings.analysis == "mask":
+        writing = find_writing(cube, progress)
+        export_mask_folder(writing, folder, force=True, progress=progress)
+        return writing.to_record()
+    request = MapRequest(MapKind(settings.analysis), settings.region, writing_only=True)
+    mapped = compute_map(cube, request, progress)
+    export_map(mapped, folder, force=True, progress=progress)
+    return mapped.to_record()
+
+
 def _read_record(path: Path) -> dict[str, Any]:
     """Return nothing for a file that is missing, or was cut short by an interruption."""
     try:
         return dict(json.loads(path.read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError):
         return {}
-
-
-@contextmanager
-def _backend(scheduler: str | None) -> Iterator[None]:
-    from joblib import parallel_config
-
-    with ExitStack() as stack:
-        if scheduler:
-            try:
-                from distributed import Client
-
-                stack.enter_context(Client(scheduler, timeout=10))
-            except ImportError:
-                raise InkprismError("A cluster needs Dask: pip install 'inkprism[cluster]'.") from None
-            except (OSError, ValueError):
-                raise InputError(f"No Dask scheduler answers at {scheduler}.") from None
-            stack.enter_context(parallel_config("dask"))
-        yield
 
 
 def _summarise(result: BatchResult, progress: Progress) -> None:
