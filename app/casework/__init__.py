@@ -1,1 +1,1 @@
-"""The wording of findings."""
+"""The case folder, its audit trail and report, and the wording of findings."""

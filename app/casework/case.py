@@ -150,7 +150,8 @@ class Case:
                 "previous": entries[-1]["hash"] if entries else None,
             }
         )
-        (waiting / TRAIL).write_bytes(b"".join(map(line_of, [*entries, entry])))
+        earlier = (self.folder / TRAIL).read_bytes() if entries else b""
+        (waiting / TRAIL).write_bytes(earlier + line_of(entry))
         flush_to_disk(waiting / TRAIL)
         (waiting / TRAIL).replace(self.folder / TRAIL)
         self._shelve(entry)
@@ -159,13 +160,10 @@ class Case:
     def _shelve(self, last: Entry) -> None:
         """Move the last entry's files into place, and drop what never counted."""
         waiting = self.folder / PENDING / "entry"
-        if (
-            last["folder"]
-            and (waiting / last["folder"]).exists()
-            and not (self.folder / last["folder"]).exists()
-        ):
-            (self.folder / last["folder"]).parent.mkdir(exist_ok=True)
-            (waiting / last["folder"]).rename(self.folder / last["folder"])
+        shelf = last["folder"]
+        if shelf and (waiting / shelf).exists() and not (self.folder / shelf).exists():
+            (self.folder / shelf).parent.mkdir(exist_ok=True)
+            (waiting / shelf).rename(self.folder / shelf)
         shutil.rmtree(waiting, ignore_errors=True)
 
 

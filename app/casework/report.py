@@ -1,6 +1,7 @@
 """The report of a case, with the items that ISO/IEC 17025 asks for."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -9,16 +10,17 @@ from typing import Any
 from reportlab.platypus import KeepTogether
 
 from inkprism.app.casework.case import FIELDS, Case, label_of
-from inkprism.app.casework.methods import method_limits, method_title
+from inkprism.app.casework.methods import Method
 from inkprism.app.casework.trail import Entry
 from inkprism.app.casework.typesetting import facts, picture, text, write_pdf
 from inkprism.app.casework.verify import CHAIN_LIMIT
+from inkprism.core.progress import Progress
 
 _UNSTATED = "Not stated"
 _SIGNATURE = "\n\nSignature and date: ______________________________"
 
 
-def write_report(case: Case, path: Path) -> None:
+def write_report(case: Case, path: Path, methods: Mapping[str, Method], progress: Progress) -> None:
     """Write the PDF. Every result is listed; those chosen as ``figures``, or else all, are shown in full."""
     entries, details = case.entries(), case.details()
     exhibits, results, notes = (
@@ -52,7 +54,7 @@ def write_report(case: Case, path: Path) -> None:
         text("Items examined", "heading"),
         *(part for exhibit in exhibits for part in _exhibit(exhibit)),
         text("Examinations", "heading"),
-        *(KeepTogether(_result(case, result)) for result in shown),
+        *(KeepTogether(_result(case, result, methods)) for result in shown),
         facts(stated("deviations", "external")),
         *[text("Examiner's notes and transcriptions", "heading")] * bool(notes),
         *(part for note in notes for part in _note(note)),
@@ -78,7 +80,7 @@ def write_report(case: Case, path: Path) -> None:
     simulated = any(e["details"].get("simulated") for e in exhibits) or any(
         r["details"]["record"]["simulated"] for r in results
     )
-    write_pdf(path, story, details["title"], f"Report {number}", "SIMULATED DATA" * bool(simulated))
+    write_pdf(path, story, details["title"], f"Report {number}", "SIMULATED DATA" * bool(simulated), progress)
 
 
 def _exhibit(entry: Entry) -> list[Any]:
@@ -91,9 +93,10 @@ def _exhibit(entry: Entry) -> list[Any]:
     return [text(f"{label_of(entry)}: {about['name']}", "subheading"), facts(rows), *hashes]
 
 
-def _result(case: Case, entry: Entry) -> list[Any]:
+def _result(case: Case, entry: Entry, methods: Mapping[str, Method]) -> list[Any]:
     record = entry["details"]["record"]
     provenance, figure = record["provenance"], f"{entry['folder']}/figure.png"
+    method = methods[provenance["operation"]]
     settings = [
         f"{key} {json.dumps(value)[:120]}"
         for key, value in provenance["parameters"].items()
@@ -101,9 +104,9 @@ def _result(case: Case, entry: Entry) -> list[Any]:
     ]
     regions = ", ".join(region["name"] for region in provenance["regions"]) or "the whole page"
     return [
-        text(f"{label_of(entry)}: {method_title(record)}, on {_inputs(entry)}", "subheading"),
+        text(f"{label_of(entry)}: {method.title}, on {_inputs(entry)}", "subheading"),
         text(record["finding"]),
-        text(f"Limits. {method_limits(record)}", "small"),
+        text(f"Limits. {method.limits_of(record)}", "small"),
         text(
             f"Examined: {regions}. Settings: {'; '.join(settings) or 'none'}. "
             f"{entry['time']}, {entry['operator']}.",

@@ -17,6 +17,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Image, Paragraph, SimpleDocTemplate, Table
 
+from inkprism.core.progress import Progress
 from inkprism.resources import resource_path
 
 _MARGIN = 20 * mm
@@ -69,7 +70,7 @@ def printable(words: str) -> str:
     )
 
 
-def write_pdf(path: Path, story: list[Any], title: str, footer: str, stamp: str) -> None:
+def write_pdf(path: Path, story: list[Any], title: str, footer: str, stamp: str, progress: Progress) -> None:
     """Set a story on numbered A4 pages, each with a footer and any stamp."""
 
     class NumberedCanvas(Canvas):  # type: ignore[misc]
@@ -94,7 +95,10 @@ def write_pdf(path: Path, story: list[Any], title: str, footer: str, stamp: str)
 
     rl_config.useA85 = False  # pictures are several times quicker as binary
     margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
-    SimpleDocTemplate(str(path), pagesize=A4, title=title, **margins).build(story, canvasmaker=NumberedCanvas)
+    document, parts = SimpleDocTemplate(str(path), pagesize=A4, title=title, **margins), len(story)
+    # ReportLab takes each part off the story as it sets it.
+    document.afterFlowable = lambda _: progress.report(max(0, 1 - len(story) / parts), "Setting the report")
+    document.build(story, canvasmaker=NumberedCanvas)
 
 
 @cache

@@ -53,17 +53,19 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
         return options.run(options, progress)
 
     from inkprism.app.casework.case import Case
-    from inkprism.app.workflows.cases import failures_recorded, keep_result, record_export
+    from inkprism.app.workflows.cases import export_from, failures_recorded, keep_result
 
     case, out = Case.open(options.case), getattr(options, "out", None)
-    with failures_recorded(case, options.command):
-        if out:
-            case.check_outside(out)
+    filed: list[str] = []
+
+    def work() -> Answer:
         answer: Answer = options.run(options, progress)
         entries = [keep_result(case, result, progress.part(1, 1)) for result in answer.results]
-        if out:
-            record_export(case, out)
-    filed = [str(case.folder / entry["folder"]) for entry in entries if entry["folder"]]
+        filed.extend(str(case.folder / entry["folder"]) for entry in entries if entry["folder"])
+        return answer
+
+    with failures_recorded(case, options.command):
+        answer = export_from(case, [out] if out else [], work)
     text = "\n".join([answer.text, *(f"Filed in {folder}" for folder in filed)])
     return Answer(text, answer.record | {"filed": filed}, answer.exit_status)
 

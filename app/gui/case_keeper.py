@@ -22,7 +22,7 @@ class CaseKeeper(QObject):
         super().__init__(workspace)
         self._workspace, self._worker = workspace, Worker(self)
         self._seen: dict[Document, Sequence[Region]] = {}
-        self._waiting: list[tuple[Case, Cube, Sequence[Region]]] = []
+        self._waiting: dict[tuple[Case, Cube], Sequence[Region]] = {}
         workspace.regions_changed.connect(self._notice)
         workspace.closed.connect(lambda document: self._seen.pop(document, None))
         workspace.closing.connect(self._finish)
@@ -42,12 +42,12 @@ class CaseKeeper(QObject):
         if document and self._seen.get(document, ()) != document.regions:
             self._seen[document] = document.regions
             if case and document.cube.files:
-                self._waiting.append((case, document.cube, document.regions))
+                self._waiting[case, document.cube] = document.regions
                 self._save_next()
 
     def _save_next(self) -> None:
         if self._waiting and not self._worker.busy:
-            change = self._waiting.pop(0)
+            change = self._next_change()
 
             def failed(error: Exception) -> None:
                 self._workspace.report(error)
@@ -57,7 +57,11 @@ class CaseKeeper(QObject):
 
     def _finish(self) -> None:
         while self._waiting:
-            cases.keep_regions(*self._waiting.pop(0))
+            cases.keep_regions(*self._next_change())
+
+    def _next_change(self) -> tuple[Case, Cube, Sequence[Region]]:
+        (case, cube), regions = self._waiting.popitem()
+        return case, cube, regions
 
 
 def read_case(folder: Path, progress: Progress) -> tuple[Case, dict[str, Cube], dict[str, list[Region]]]:

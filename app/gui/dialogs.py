@@ -10,8 +10,6 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFileDialog,
     QMessageBox,
-    QPushButton,
-    QSizePolicy,
     QWidget,
 )
 
@@ -20,22 +18,6 @@ from inkprism.app.workflows.outputs import OutputExistsError, check_outputs
 from inkprism.core.formats import FILE_PATTERNS
 
 DOCUMENTS = f"Documents ({' '.join(FILE_PATTERNS)});;All files (*)"
-
-
-class PathChoice(QPushButton):
-    """A button that asks for a file, or without `patterns` a folder, and then shows its name."""
-
-    def __init__(self, title: str, patterns: str | None = None) -> None:
-        super().__init__("Choose…")
-        self.path: Path | None = None
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.clicked.connect(
-            lambda: self.choose(ask_file(self, title, patterns) if patterns else ask_folder(self, title))
-        )
-
-    def choose(self, path: Path | None) -> None:
-        self.path = path
-        self.setText(path.name.replace("&", "&&") if path else "Choose…")
 
 
 def ask_files(parent: QWidget, title: str, patterns: str = DOCUMENTS) -> list[Path]:

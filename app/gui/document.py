@@ -8,7 +8,15 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from inkprism.app.workflows.views import MANY_SAMPLES, BandView, Curve, Overlay, PictureView, View, natural_view
+from inkprism.app.workflows.views import (
+    MANY_SAMPLES,
+    BandView,
+    Curve,
+    Overlay,
+    PictureView,
+    View,
+    natural_view,
+)
 from inkprism.core.colour import Rgb
 from inkprism.core.cube import Cube
 from inkprism.core.display import Levels
@@ -31,6 +39,8 @@ class Document(QObject):
     ----------
     results
         Each panel's latest result for this document, by the panel's title.
+    aids
+        What `Panel.prepare` derived from each result, to show it.
     pictures
         Pictures that panels computed from it, by name. The viewer offers them.
     """
@@ -42,13 +52,16 @@ class Document(QObject):
         super().__init__()
         self.cube = cube
         self.band = cube.bands // 2
-        is_small = cube.bands * cube.rows * cube.columns <= MANY_SAMPLES  # a larger one opens at once, on one band
+        is_small = (
+            cube.bands * cube.rows * cube.columns <= MANY_SAMPLES
+        )  # a larger one opens at once, on one band
         self.view: View = natural_view(cube) if is_small or cube.bands == 3 else BandView(self.band)
         self.locked_levels: Levels | None = None
         self.overlay: Overlay | None = None
         self.curves: tuple[Curve, ...] = ()
         self.pictures: dict[str, PictureView] = {}
         self.results: dict[str, Any] = {}
+        self.aids: dict[str, Any] = {}
         self.regions: tuple[Region, ...] = ()
         self.selected: int | None = None
         self._undone: list[tuple[Region, ...]] = []
@@ -71,7 +84,7 @@ class Document(QObject):
             self.overlay, self.selected, self.regions = None, None, ()
             self._earlier, self._undone = [], []
         self.cube = cube
-        self.curves, self.pictures, self.results = (), {}, {}
+        self.curves, self.pictures, self.results, self.aids = (), {}, {}, {}
         self.show(BandView(range(cube.bands)[band]))
         self.regions_changed.emit()
 
@@ -91,6 +104,9 @@ class Document(QObject):
 
     def region_colour(self, index: int) -> Rgb:
         return REGION_COLOURS[index % len(REGION_COLOURS)]
+
+    def colour_of(self, region: Region) -> Rgb:
+        return self.region_colour(self.regions.index(region))
 
     def select(self, index: int | None) -> None:
         self.selected = index

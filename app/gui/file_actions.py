@@ -11,7 +11,7 @@ from inkprism.app.gui import dialogs
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.viewer.viewer import Viewer
-from inkprism.app.gui.widgets import choice
+from inkprism.app.gui.widgets import Choice
 from inkprism.app.gui.workspace import Opening, Workspace
 from inkprism.app.workflows.cases import export_from
 from inkprism.app.workflows.export import export_view, save_region, view_files
@@ -149,6 +149,6 @@ class FileActions(QObject):
             self._workspace.report(error)
 
     def _ask_how_to_read(self, opening: Opening, doubt: AmbiguousFileError) -> None:
-        answers = choice((label, None) for label, _ in doubt.choices)
+        answers = Choice((label, None) for label, _ in doubt.choices)
         if dialogs.ask(self._window, f"{opening.path.name}: {doubt.question}", answers):
             self._workspace.answer(opening, doubt.option, doubt.choices[answers.currentIndex()][1])

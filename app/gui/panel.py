@@ -3,42 +3,39 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
-from uuid import uuid4
+from typing import Any, ClassVar, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QProgressBar, QScrollArea, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QScrollArea, QTabBar, QWidget
 
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.jobs import Worker
-from inkprism.app.gui.theme import swatch
 from inkprism.app.gui.widgets import Text, button, column, group, row
 from inkprism.app.gui.workspace import Workspace
-from inkprism.app.workflows.cases import export_from, failures_recorded, keep_result
+from inkprism.app.workflows.cases import export_from, failures_recorded, keep_result, keep_result_once
+from inkprism.app.workflows.operations import OPERATIONS
+from inkprism.app.workflows.provenance import Result
+from inkprism.core.cube import Cube
 from inkprism.core.errors import CancelledError, InputError, plain_message
 from inkprism.core.progress import Progress
-from inkprism.core.regions import Region
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Result)
 _BAR_STEPS = 1000
-
-
-class Exporter(Protocol):
-    """A workflow that writes a result in a folder."""
-
-    def __call__(self, folder: Path, /, *, force: bool, progress: Progress) -> object: ...
 
 
 class Panel(QWidget):
     """The base of the panels on the right.
 
     A subclass sets `title` and `order`, adds its widgets to `body` in `build`, and makes them agree
-    with the current document in `refresh`.
+    with the current document in `refresh`. If it makes results with `examine`, it lists their
+    `operations`, so that a case can show them again.
     """
 
     title: ClassVar[str]
     order: ClassVar[int]
+    operations: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -93,13 +90,27 @@ class Panel(QWidget):
     def busy(self) -> bool:
         return self.worker.busy
 
+    @property
+    def result(self) -> Any:
+        """The task's latest result for the current document, or None."""
+        return self.document.results.get(self.title) if self.document else None
+
+    def add_pages(self, *names: str) -> QTabBar:
+        """Put a row of tabs at the top, for the parts of the task."""
+        bar = QTabBar(drawBase=False, usesScrollButtons=False)
+        bar.setObjectName("pages")
+        for name in names:
+            bar.addTab(name)
+        bar.currentChanged.connect(self.refresh)
+        self.body.insertWidget(0, bar)
+        return bar
+
     def run(
         self,
         activity: str,
         work: Callable[[Progress], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         document: Document | None = None,
-        result_of: Callable[[T], object] = lambda result: result,
     ) -> None:
         """Do `work` in the background, in place of any job still running, then call `done` and `refresh`.
 
@@ -109,20 +120,15 @@ class Panel(QWidget):
             Must not touch widgets or documents; give it the values that it needs.
         document
             What the work is about. Closing it cancels the work.
-        result_of
-            Picks out the workflow's result, which an open case must record before it counts as done.
         """
         case = self.workspace.case
 
         def recorded(progress: Progress) -> T:
             with failures_recorded(case, activity):
-                result = work(progress)
-                if case and hasattr(found := result_of(result), "provenance"):
-                    keep_result(case, found, progress.part(1, 1))
-            return result
+                return work(progress)
 
-        def finish(result: T) -> None:
-            done(result)
+        def finish(answer: T) -> None:
+            done(answer)
             if case:
                 self.workspace.case_changed.emit()
             self.refresh()
@@ -132,16 +138,66 @@ class Panel(QWidget):
         self._show_progress(0, activity)
         self.worker.start(recorded, finish, self.fail)
 
+    def filed(self, work: Callable[[Progress], R]) -> Callable[[Progress], R]:
+        """Return work whose result counts only once any open case has recorded it."""
+        case = self.workspace.case
+        if case is None:
+            return work
+
+        def file(progress: Progress) -> R:
+            result = work(progress.part(0, 0.7))
+            keep_result(case, result, progress.part(0.7, 1))
+            return result
+
+        return file
+
+    def examine(
+        self,
+        activity: str,
+        work: Callable[[Progress], R],
+        document: Document | None = None,
+        then: Callable[[R], object] = lambda _: None,
+    ) -> None:
+        """Run a workflow, file its result in any open case, and show it."""
+        filed = self.filed(work)
+
+        def prepared(progress: Progress) -> tuple[R, Any]:
+            result = filed(progress.part(0, 0.9))
+            return result, self.prepare(result, progress.part(0.9, 1))
+
+        def show(found: tuple[R, Any]) -> None:
+            self.show_result(*found)
+            then(found[0])
+
+        self.run(activity, prepared, show, document)
+
+    def prepare(self, result: Any, progress: Progress) -> Any:
+        """Return whatever is slow to derive for `show_result`. This runs in the background."""
+        return None
+
+    def show_result(self, result: Any, aids: Any) -> None:
+        """Give a result to its own document, which need not be the current one, if that is still open."""
+        if document := self.keep(result.cube, result, aids):
+            document.set_overlay(result.overlay)
+
+    def keep(self, cube: Cube, result: Result, aids: Any = None) -> Document | None:
+        """Store a result with the document that shows `cube`, and return that document."""
+        if document := self.workspace.document_of(cube):
+            document.results[self.title], document.aids[self.title] = result, aids
+        return document
+
     def fail(self, error: Exception) -> None:
         """Show in the panel why something was not done."""
         self.notice.say(plain_message(error), "hint" if isinstance(error, CancelledError) else "error")
 
-    def export(self, suggestion: str, names: Sequence[str], write: Exporter) -> None:
-        """Ask for a folder, and have `write(folder, force=…, progress=…)` put the files `names` in it."""
-        folder = dialogs.ask_results_folder(self, suggestion)
+    def export(self, result: Result, what: str, names: Sequence[str]) -> None:
+        """Ask for a folder, named after the document and `what`, and write a result's files `names` in it."""
+        provenance = result.provenance
+        folder = dialogs.ask_results_folder(self, f"{Path(provenance.inputs[0]['name']).stem} {what}")
+        write = partial(OPERATIONS[provenance.operation].export, result, folder, force=True)
         try:
             if folder and dialogs.may_write(self, [folder / name for name in names]):
-                self.write(folder, lambda progress: write(folder, force=True, progress=progress))
+                self.write(result, folder, lambda progress: write(progress=progress))
         except InputError as error:
             self.fail(error)
 
@@ -154,26 +210,28 @@ class Panel(QWidget):
             self.fail(error)
             return None
 
-    def write(self, where: Path, work: Callable[[Progress], object]) -> None:
-        """Write files in the background, and then say where they are."""
+    def write(self, result: Result, where: Path, work: Callable[[Progress], object]) -> None:
+        """Export in the background, and say where. Nothing leaves an open case that it does not hold."""
         case = self.workspace.case
 
         def write(progress: Progress) -> None:
+            if case:
+                keep_result_once(case, result, progress.part(0, 0))
             export_from(case, [where], partial(work, progress))
 
         self.run("Writing", write, lambda _: self.notice.say(f"Saved in {where.absolute()}", "hint"))
 
     def open_example(self, scene: str, then: Callable[[Document], object] | None = None) -> None:
         """Capture a simulated document without waiting on the rig, open it, and call `then` with it."""
-        path = self.workspace.scratch_folder / uuid4().hex / f"{scene}.h5"
+        path = self.workspace.new_scratch() / f"{scene}.h5"
 
-        def capture(progress: Progress) -> object:
+        def capture(progress: Progress) -> Result:
             from inkprism.app.workflows.capture import capture_simulated
             from inkprism.drivers.simulated import InstantClock
 
             return capture_simulated(path, scene, clock=InstantClock(), progress=progress)
 
-        self.run("Capturing an example", capture, lambda _: self.workspace.open(path, then=then))
+        self.run("Capturing an example", self.filed(capture), lambda _: self.workspace.open(path, then=then))
 
     def _show_progress(self, fraction: float, activity: str) -> None:
         self._activity.setText(activity)
@@ -193,84 +251,3 @@ class Panel(QWidget):
     def _drop_job_of(self, document: Document) -> None:
         if document is self._job_document:
             self.worker.abandon()
-
-
-class DocumentChoice(QComboBox):
-    """A drop-down list of the open documents but the current one, after an entry that stands for none."""
-
-    def __init__(self, workspace: Workspace, nothing: str) -> None:
-        super().__init__()
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-        self._workspace, self._nothing = workspace, nothing
-        self._others: list[Document] = []
-        workspace.documents_changed.connect(self._refill)
-        workspace.current_changed.connect(self._refill)
-        self._refill()
-
-    @property
-    def chosen(self) -> Document | None:
-        return self._others[self.currentIndex() - 1] if self.currentIndex() > 0 else None
-
-    def choose(self, document: Document | None) -> None:
-        self.setCurrentIndex(self._others.index(document) + 1 if document in self._others else 0)
-
-    def _refill(self) -> None:
-        before = self.chosen
-        self._others = [other for other in self._workspace.documents if other is not self._workspace.current]
-        with QSignalBlocker(self):
-            self.clear()
-            self.addItems([self._nothing, *(other.cube.name for other in self._others)])
-            self.choose(before)
-
-
-class RegionChoice(QComboBox):
-    """A drop-down list of regions that keeps up with the examiner's drawing.
-
-    Parameters
-    ----------
-    nothing
-        The first entry, which stands for no region.
-    everywhere
-        Offer the regions of every open document, not only of the current one.
-    """
-
-    def __init__(
-        self, workspace: Workspace, nothing: str = "Whole page", *, everywhere: bool = False
-    ) -> None:
-        super().__init__()
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-        self._workspace = workspace
-        self._nothing = nothing
-        self._everywhere = everywhere
-        self._entries: list[tuple[Document, Region]] = []
-        workspace.regions_changed.connect(self._refill)
-        workspace.documents_changed.connect(self._refill)
-        self._refill()
-
-    @property
-    def chosen(self) -> tuple[Document, Region] | None:
-        return self._entries[self.currentIndex() - 1] if self.currentIndex() > 0 else None
-
-    @property
-    def region(self) -> Region | None:
-        return self.chosen[1] if self.chosen else None
-
-    def _refill(self) -> None:
-        before = self.chosen
-        current = self._workspace.current
-        documents = [d for d in self._workspace.documents if self._everywhere or d is current]
-        self._entries = [(document, region) for document in documents for region in document.regions]
-        with QSignalBlocker(self):
-            self.clear()
-            self.addItem(self._nothing)
-            for document, region in self._entries:
-                where = f" ({document.cube.name})" if len(documents) > 1 else ""
-                colour = document.region_colour(document.regions.index(region))
-                self.addItem(swatch(colour), region.name + where)
-                # A region stays chosen when it is renamed or extended.
-                if before and before[0] is document and before[1].shapes[0] is region.shapes[0]:
-                    self.setCurrentIndex(self.count() - 1)
-        if self.chosen != before:
-            self.currentIndexChanged.emit(self.currentIndex())

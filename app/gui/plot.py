@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pyqtgraph as pg
@@ -14,28 +15,43 @@ from inkprism.app.workflows.chart import Chart
 from inkprism.app.workflows.views import Curve
 
 
-class ChartView(QWidget):
-    """A small plot with a legend, hidden while it has no chart. It is built when first needed."""
+class LazyPlot(QWidget):
+    """Room for a plot, which is built when first needed, to keep the window's launch quick."""
 
-    def __init__(self, height_px: int = 230) -> None:
+    def __init__(self, height_px: int, x_title: str = "", y_title: str = "") -> None:
         super().__init__()
-        self.plot: pg.PlotWidget | None = None
-        self._chart: Chart | None = None
-        self._column = column()
+        self._titles, self._column = (x_title, y_title), column()
         self.setLayout(self._column)
         self.setFixedHeight(height_px)
+
+    @cached_property
+    def plot(self) -> pg.PlotWidget:
+        plot = make_plot(*self._titles)
+        self._column.addWidget(plot)
+        self.furnish(plot)
+        return plot
+
+    def furnish(self, plot: pg.PlotWidget) -> None:
+        """Add what the plot always holds."""
+
+
+class ChartView(LazyPlot):
+    """A small plot with a legend, hidden while it has no chart."""
+
+    def __init__(self, height_px: int = 230) -> None:
+        super().__init__(height_px)
+        self._chart: Chart | None = None
+
+    def furnish(self, plot: pg.PlotWidget) -> None:
+        self._legend = pg.LegendItem(
+            labelTextColor=theme.QUIET, labelTextSize="8pt", verSpacing=-6, frame=False
+        )
+        plot.getPlotItem().layout.addItem(self._legend, 4, 1)
 
     def show_chart(self, chart: Chart | None) -> None:
         self.setVisible(chart is not None)
         if chart is None or chart is self._chart:
             return
-        if self.plot is None:
-            self.plot = make_plot()
-            self._column.addWidget(self.plot)
-            self._legend = pg.LegendItem(
-                labelTextColor=theme.QUIET, labelTextSize="8pt", verSpacing=-6, frame=False
-            )
-            self.plot.getPlotItem().layout.addItem(self._legend, 4, 1)
         self._chart = chart
         self.plot.clear()
         self._legend.clear()

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QSizePolicy,
-    QTabBar,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -75,6 +74,18 @@ class Fold(QWidget):
         self._content.setVisible(unfolded)
 
 
+class Choice(QComboBox):
+    """A drop-down list of (text, data) that long texts do not widen."""
+
+    def __init__(self, options: Iterable[tuple[str, object]] = ()) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        for text, data in options:
+            self.addItem(text, data)
+
+
 def button(text: str, action: Callable[[], object], *, primary: bool = False) -> QPushButton:
     """Return a button. Each panel has one `primary` one."""
     result = QPushButton(text)
@@ -92,26 +103,6 @@ def icon_button(name: str, tip: str, action: Callable[[], object]) -> QToolButto
     result.setAccessibleName(tip)
     result.clicked.connect(lambda: action())
     return result
-
-
-def choice(options: Iterable[tuple[str, object]] = ()) -> QComboBox:
-    """Return a drop-down list of (text, data) that long texts do not widen."""
-    box = QComboBox()
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(6)
-    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-    for text, data in options:
-        box.addItem(text, data)
-    return box
-
-
-def pages(*names: str) -> QTabBar:
-    """Return a row of tabs for the parts of one panel."""
-    bar = QTabBar(drawBase=False, usesScrollButtons=False)
-    bar.setObjectName("pages")
-    for name in names:
-        bar.addTab(name)
-    return bar
 
 
 def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
@@ -87,12 +88,17 @@ class Workspace(QObject):
         self.open(opening.path, replace(opening.options, **{option: value}), opening.then)  # type: ignore[arg-type]
 
     def add(self, cube: Cube) -> Document:
-        """List a cube as a document, and make it current."""
-        document = Document(cube)
-        self.documents.append(document)
-        self.documents_changed.emit()
+        """List a cube as a document, unless the same files are open already, and make it current."""
+        document = next((d for d in self.documents if _same_reading(d.cube, cube)), None)
+        if document is None:
+            self.documents.append(document := Document(cube))
+            self.documents_changed.emit()
         self.activate(document)
         return document
+
+    def document_of(self, cube: Cube) -> Document | None:
+        """Return the open document that shows these very pixels."""
+        return next((document for document in self.documents if document.cube is cube), None)
 
     def activate(self, document: Document | None) -> None:
         if document is self.current:
@@ -132,10 +138,9 @@ class Workspace(QObject):
         """Show a failure that belongs to no panel."""
         self.announced.emit(plain_message(error), "error")
 
-    @property
-    def scratch_folder(self) -> Path:
-        """A folder for simulated examples, removed when the window closes."""
-        return Path(self._scratch.name)
+    def new_scratch(self) -> Path:
+        """Return an unused path for an example or a draft, which is removed when the window closes."""
+        return Path(self._scratch.name, uuid4().hex)
 
     @property
     def recent_files(self) -> list[Path]:
@@ -153,8 +158,7 @@ class Workspace(QObject):
         opening = self._waiting.pop(0)
 
         def opened(cube: Cube) -> None:
-            twin = next((d for d in self.documents if _same_reading(d.cube, cube)), None)
-            self.activate(document := twin or self.add(cube))
+            document = self.add(cube)
             self._remember(opening.path)
             self._open_next()
             if opening.then:
@@ -170,10 +174,11 @@ class Workspace(QObject):
         self.opener.start(lambda _: open_cube(opening.path, opening.options), opened, failed)
 
     def _remember(self, path: Path) -> None:
-        if not path.is_relative_to(self.scratch_folder):
+        if not path.is_relative_to(self._scratch.name):
             recent = dict.fromkeys([path.absolute(), *self.recent_files])
             self.settings.setValue("recent", [str(name) for name in recent][:_RECENT_FILES])
 
 
 def _same_reading(one: Cube, other: Cube) -> bool:
-    return (one.files, one.read_options, one.stamps) == (other.files, other.read_options, other.stamps)
+    readings = [(cube.files, cube.read_options, cube.stamps) for cube in (one, other)]
+    return bool(one.files) and readings[0] == readings[1]

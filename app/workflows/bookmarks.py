@@ -52,9 +52,9 @@ def bookmark(cube: Cube, view: View, levels: Levels | None, progress: Progress =
 def view_of(parameters: dict[str, Any]) -> tuple[View, Levels | None]:
     """Return the view and the levels in a bookmark's provenance."""
     bands, levels = parameters.get("bands", ()), parameters["levels"] and tuple(parameters["levels"])
-    return FalseColourView(tuple(bands)) if len(bands) == 3 else BandView(
-        bands[0]
-    ) if bands else TrueColourView(), levels
+    if len(bands) == 3:
+        return FalseColourView(tuple(bands)), levels
+    return BandView(bands[0]) if bands else TrueColourView(), levels
 
 
 def export_bookmark(

@@ -20,7 +20,8 @@ from inkprism.core.regions import Region
 from inkprism.drivers import exposure, references
 from inkprism.drivers.patch import find_patch
 from inkprism.drivers.rig import Rig
-from inkprism.drivers.simulated import SimulatedRig
+from inkprism.drivers.simulated import InstantClock, SimulatedRig, simulated_rig
+from inkprism.drivers.simulated.materials import PATCH_REFLECTANCE
 from inkprism.drivers.sweep import settle_at
 
 CAPPED = "capped"
@@ -199,6 +200,18 @@ class Bench:
         with self.rig.opened(progress.part(0, 0)):
             self.rig.check_setup(self.setup)
             yield
+
+
+def simulator_profile(
+    size: tuple[int, int], wavelengths_nm: Sequence[float], progress: Progress = SILENT
+) -> Profile:
+    """Calibrate the simulated rig as a technician would a real one, but without waiting for its devices."""
+    rig = simulated_rig("empty-stage", size, InstantClock(), seed=1)
+    scene, bands = rig.stage.scene, sorted({*wavelengths_nm, references.MIDDLE_NM})
+    patch, certified = scene.boxes["patch"].cells(1, 1, share=0.6)[0], np.full(len(bands), PATCH_REFLECTANCE)
+    bench = Bench.connect(rig, bands, progress).exposed(patch, certified, progress=progress.part(0, 0.3))
+    bench = bench.with_darks(progress.part(0.3, 0.35)).with_flat(progress.part(0.35, 0.65))
+    return bench.aligned(progress.part(0.65, 1)).scaled(1, scene.pixel_size_mm).started
 
 
 def arrange(rig: Rig, arrangement: str) -> None:

@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from inkprism.app.workflows.calibration import simulator_profile
 from inkprism.app.workflows.outputs import check_outputs
 from inkprism.app.workflows.provenance import Provenance, Recorder
 from inkprism.app.workflows.recording import BandListener, Recording
-from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, rig_of, simulator_profile
+from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, rig_of
 from inkprism.core.errors import InputError
 from inkprism.core.formats.capture import open_capture
 from inkprism.core.profile import Profile, name_bands
@@ -87,7 +88,7 @@ def capture_simulated(
     rig = simulated_rig(scene, size, clock)
     rig.check_reach(wavelengths_nm)
     started_s = time.perf_counter()
-    profile = simulator_profile(size, tuple(wavelengths_nm), progress.part(0, 0.3))
+    profile = simulator_profile(size, wavelengths_nm, progress.part(0, 0.3))
     metering_seconds = time.perf_counter() - started_s
     result = capture(
         path, profile, wavelengths_nm, rig=rig, progress=progress.part(0.3, 1), force=force, on_band=on_band

@@ -1,26 +1,42 @@
 """Working inside a case."""
 
+import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-import numpy as np
-
 from inkprism.app.casework.case import PENDING, Case, label_of
 from inkprism.app.casework.trail import Entry
-from inkprism.app.casework.verify import verify_case
-from inkprism.app.workflows.outputs import staged
-from inkprism.core.cube import Cube, Kind
+from inkprism.app.workflows.outputs import noting_outputs
+from inkprism.app.workflows.provenance import Result
+from inkprism.core.cube import Cube
 from inkprism.core.errors import CancelledError, InkprismError, InputError, plain_message
-from inkprism.core.files import sha256_of
+from inkprism.core.files import known_sha256, sha256_of
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
 T = TypeVar("T")
+
+
+def start_case(
+    folder: Path,
+    details: Mapping[str, str],
+    marked: Sequence[tuple[Cube, Sequence[Region]]],
+    results: Sequence[Result],
+    progress: Progress = SILENT,
+) -> Case:
+    """Start a case with the work done so far: documents with their regions, and results."""
+    case = Case.create(folder, details)
+    for done, (cube, regions) in enumerate(marked):
+        progress.report(0.3 * done / len(marked), f"Copying in {cube.name}")
+        keep_regions(case, cube, regions)
+    for done, result in enumerate(results):
+        keep_result(case, result, progress.part(0.3, 1).part(done / len(results), (done + 1) / len(results)))
+    return case
 
 
 def add_exhibit(case: Case, path: Path, options: ReadOptions | None = None, **about: Any) -> str:
@@ -42,7 +58,7 @@ def keep_cube(case: Case, cube: Cube, **about: Any) -> str:
     if not cube.files:
         raise InputError(f"{cube.name} is not a file yet. Capture it first.")
     cube.check_unchanged()
-    return _keep(case, cube, [sha256_of(file) for file in cube.files], about)
+    return _keep(case, cube, [known_sha256(file) for file in cube.files], about)
 
 
 def open_named(case: Case, name: str, read_options: dict[str, Any]) -> Cube:
@@ -60,13 +76,13 @@ def open_exhibits(case: Case) -> dict[str, Cube]:
     return cubes
 
 
-def keep_result(case: Case, result: Any, progress: Progress = SILENT) -> Entry:
+def keep_result(case: Case, result: Result, progress: Progress = SILENT) -> Entry:
     """File a workflow's result, with its inputs and any gallery or model as they were used."""
     from inkprism.app.workflows.operations import OPERATIONS
 
     provenance, record = result.provenance, result.to_record()
     if provenance.operation == "capture":
-        name = keep_cube(case, open_cube(result.path))
+        name = keep_cube(case, open_cube(record["file"]))
         return case.record("capture", {"exhibit": name, "record": record})
     if provenance.operation not in OPERATIONS:
         return case.record(provenance.operation, {"record": record})
@@ -82,6 +98,13 @@ def keep_result(case: Case, result: Any, progress: Progress = SILENT) -> Entry:
     export = OPERATIONS[provenance.operation].export
     details = {"inputs": inputs, "models": models, "record": record}
     return case.record("result", details, lambda folder: export(result, folder, progress=progress))
+
+
+def keep_result_once(case: Case, result: Result, progress: Progress = SILENT) -> Entry:
+    """Return the entry of a result, filing it first if that has not been done."""
+    provenance = json.loads(json.dumps(result.provenance.to_record()))
+    filed = (e for e in case.entries("result") if e["details"]["record"]["provenance"] == provenance)
+    return next(filed, None) or keep_result(case, result, progress)
 
 
 @contextmanager
@@ -122,24 +145,17 @@ def add_note(case: Case, text: str, exhibit: str | None = None, *, is_transcript
     case.record("note", {"text": text, "exhibit": exhibit, "is_transcription": is_transcription})
 
 
-def record_export(case: Case, place: Path) -> None:
-    """Record the hashes of a file, or of those in a folder, that left the case."""
-    files = sorted(place.rglob("*")) if place.is_dir() else [place]
-    case.record(
-        "export", {"outputs": {str(file.absolute()): sha256_of(file) for file in files if file.is_file()}}
-    )
-
-
 def export_from(case: Case | None, places: Sequence[Path], write: Callable[[], T]) -> T:
-    """Write files or folders outside any open case, and record them."""
-    if case:
-        for place in places:
-            case.check_outside(place)
-    written = write()
-    if case:
-        for place in places:
-            record_export(case, place)
-    return written
+    """Write files or folders outside any open case, and record the hashes of what was written."""
+    if case is None or not places:
+        return write()
+    for place in places:
+        case.check_outside(place)
+    with noting_outputs() as written:
+        answer = write()
+    if files := [file.absolute() for file in (*places, *written) if file.is_file()]:
+        case.record("export", {"outputs": {str(file): sha256_of(file) for file in dict.fromkeys(files)}})
+    return answer
 
 
 @contextmanager
@@ -153,39 +169,6 @@ def failures_recorded(case: Case | None, activity: str) -> Iterator[None]:
             with suppress(InkprismError, OSError):  # the first error is the one to show
                 case.record(action, {"activity": activity, "message": plain_message(error)})
         raise
-
-
-def choose_figures(case: Case, labels: Sequence[str]) -> None:
-    """Choose which results the report shows in full, and in what order."""
-    if unknown := set(labels) - set(map(label_of, case.entries("result"))):
-        raise InputError(f"The case has no result {min(unknown)}.")
-    case.record("details", {"figures": list(labels)})
-
-
-def issue_report(case: Case, path: Path, *, force: bool = False, progress: Progress = SILENT) -> None:
-    """Verify the case, write its report, and record that."""
-    from inkprism.app.casework.report import write_report
-
-    case.check_outside(path)
-    if problems := verify_case(case.folder, progress=progress).problems:
-        raise InkprismError(f"The case does not verify, so no report is issued. {problems[0]}")
-    with staged(path.parent, [path.name], force=force) as scratch:
-        write_report(case, scratch / path.name)
-        case.record("report", {"outputs": {str(path.absolute()): sha256_of(scratch / path.name)}})
-
-
-def preview_report(case: Case, path: Path) -> Cube:
-    """Write a draft that is not recorded, and return a picture of its pages, three abreast."""
-    import pypdfium2
-
-    from inkprism.app.casework.report import write_report
-
-    write_report(case, path)
-    with closing(pypdfium2.PdfDocument(path)) as draft:
-        pages = [np.pad(page.render(1.5).to_pil().convert("RGB"), ((8, 8), (8, 8), (0, 0))) for page in draft]
-    pages += [np.zeros_like(pages[0])] * (-len(pages) % 3)
-    sheet = np.vstack([np.hstack(pages[start : start + 3]) for start in range(0, len(pages), 3)])
-    return Cube(np.moveaxis(sheet, 2, 0), Kind.PICTURE, scale=1 / 255, name="Report preview")
 
 
 def _keep(case: Case, cube: Cube, hashes: Sequence[str], about: dict[str, Any]) -> str:

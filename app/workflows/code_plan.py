@@ -74,9 +74,8 @@ def plan_code(original: Channel, copy: Channel, alpha: float, beta: float, obser
 def parse_channel(text: str, family: str = "gaussian") -> Channel:
     """Read black mean, black spread, white mean, white spread and, for a copy, the share of dots flipped."""
     try:
-        black, black_spread, white, white_spread, flipped = [*map(float, text.split(",")), 0][
-            : max(5, text.count(",") + 1)
-        ]
+        numbers = [float(number) for number in text.split(",")]
+        black, black_spread, white, white_spread, flipped = [*numbers, 0] if len(numbers) == 4 else numbers
     except ValueError:
         raise InputError(f"“{text}” is not a channel such as {ORIGINAL} or {COPY}.") from None
     return Channel(black, black_spread, white, white_spread, flipped, family)

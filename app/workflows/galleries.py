@@ -13,11 +13,10 @@ from inkprism.analysis.mask import text_mask
 from inkprism.analysis.writers.gallery import Gallery, checked_name, on_all_cores
 from inkprism.analysis.writers.samples import Handwriting, Sample
 from inkprism.app.workflows.outputs import staged
-from inkprism.app.workflows.provenance import file_stamp
 from inkprism.core.arrays import Mask
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
-from inkprism.core.files import flush_to_disk, sha256_of
+from inkprism.core.files import file_stamp, flush_to_disk, sha256_of
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import SILENT, Progress

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inkprism.analysis.inks import InkParameters
+from inkprism.app.casework import methods
 from inkprism.app.workflows import bookmarks, codes, comparison, inks, maps, mask, pages, separation, writers
 from inkprism.app.workflows.galleries import Passage
+from inkprism.app.workflows.provenance import Result
 from inkprism.core.cube import Cube
 from inkprism.core.progress import Progress
 from inkprism.core.regions import Region
@@ -31,8 +33,9 @@ class Recorded:
 class Operation(NamedTuple):
     """`export` takes a result, a folder and ``progress``."""
 
+    method: methods.Method
     export: Callable[..., object]
-    repeat: Callable[[Recorded], Any]
+    repeat: Callable[[Recorded], Result]
 
 
 def _inks(was: Recorded) -> inks.InkExamination:
@@ -64,11 +67,9 @@ def _separation(was: Recorded) -> separation.SheetSeparation:
 
 def _writer(was: Recorded) -> writers.WriterExamination:
     given = was.parameters
-    passage, boxes = (
-        Passage(was.cubes[0], was.region, given["ink"]),
-        map(Region.from_record, given["characters"]),
-    )
-    return writers.examine_writer(was.files["gallery"], passage, given["method"], list(boxes), was.progress)
+    passage = Passage(was.cubes[0], was.region, given["ink"])
+    boxes = [Region.from_record(box) for box in given["characters"]]
+    return writers.examine_writer(was.files["gallery"], passage, given["method"], boxes, was.progress)
 
 
 def _two_writers(was: Recorded) -> writers.WriterExamination:
@@ -88,15 +89,23 @@ def _view(was: Recorded) -> bookmarks.Bookmark:
     return bookmarks.bookmark(was.cubes[0], *bookmarks.view_of(dict(was.parameters)), was.progress)
 
 
+def _mask(was: Recorded) -> mask.MaskResult:
+    return mask.find_writing(was.cubes[0], was.progress)
+
+
+def _pages(was: Recorded) -> pages.PageMatrix:
+    return pages.compare_pages(was.cubes, was.progress)
+
+
 OPERATIONS = {
-    "inks": Operation(inks.export_inks, _inks),
-    "inks compare": Operation(comparison.export_comparison, _entries),
-    "mask": Operation(mask.export_mask_folder, lambda was: mask.find_writing(was.cubes[0], was.progress)),
-    "map": Operation(maps.export_map, _map),
-    "separate": Operation(separation.export_separation, _separation),
-    "writers identify": Operation(writers.export_writer, _writer),
-    "writers compare": Operation(writers.export_writer, _two_writers),
-    "codes check": Operation(codes.export_code, _code),
-    "pages": Operation(pages.export_pages, lambda was: pages.compare_pages(was.cubes, was.progress)),
-    "view": Operation(bookmarks.export_bookmark, _view),
+    "inks": Operation(methods.INKS, inks.export_inks, _inks),
+    "inks compare": Operation(methods.ENTRIES, comparison.export_comparison, _entries),
+    "mask": Operation(methods.MASK, mask.export_mask_folder, _mask),
+    "map": Operation(methods.MAP, maps.export_map, _map),
+    "separate": Operation(methods.SHOW_THROUGH, separation.export_separation, _separation),
+    "writers identify": Operation(methods.WRITER_SEARCH, writers.export_writer, _writer),
+    "writers compare": Operation(methods.WRITER_PAIR, writers.export_writer, _two_writers),
+    "codes check": Operation(methods.CODE, codes.export_code, _code),
+    "pages": Operation(methods.PAGES, pages.export_pages, _pages),
+    "view": Operation(methods.VIEW, bookmarks.export_bookmark, _view),
 }

@@ -6,10 +6,13 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from inkprism.core.errors import InputError
+
+_noted: ContextVar[list[Path]] = ContextVar("outputs")
 
 
 class OutputExistsError(InputError):
@@ -48,9 +51,20 @@ def staged(
     try:
         yield scratch
         for name in names:
-            (scratch / name).replace(folder / name)
+            _noted.get([]).append((scratch / name).replace(folder / name))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def noting_outputs() -> Iterator[list[Path]]:
+    """Yield a list that gains each file that `staged` puts in place, on this thread."""
+    written: list[Path] = []
+    token = _noted.set(written)
+    try:
+        yield written
+    finally:
+        _noted.reset(token)
 
 
 def folders_for(documents: Sequence[Path], folder: Path | None) -> list[Path | None]:

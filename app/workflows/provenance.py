@@ -5,15 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, Protocol
 
 from inkprism.core.cube import Cube
-from inkprism.core.errors import InputError
-from inkprism.core.files import sha256_of
+from inkprism.core.files import known_sha256
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
@@ -37,6 +35,23 @@ class Provenance:
     def to_record(self) -> dict[str, Any]:
         """Return the provenance ready for JSON."""
         return asdict(self)
+
+    @property
+    def scope(self) -> str:
+        """Which part of which document was examined, and against what."""
+        regions = "".join(f", within “{region['name']}”" for region in self.regions)
+        files = "".join(f" {role.capitalize()}: {Path(f['path']).name}." for role, f in self.files.items())
+        return f"Examined: {' and '.join(source['name'] for source in self.inputs)}{regions}.{files}"
+
+
+class Result(Protocol):
+    """What every examination returns."""
+
+    @property
+    def provenance(self) -> Provenance: ...
+
+    def to_record(self) -> dict[str, Any]:
+        """Return the result ready for JSON, with its ``finding``, ``simulated`` and ``provenance``."""
 
 
 class Recorder:
@@ -73,7 +88,7 @@ class Recorder:
         self._hashed = self._pool.submit(
             lambda: (
                 tuple(_describe(cube, self._hashing) for cube in cubes),
-                {role: _identify_model(path, file_stamp(path)) for role, path in (files or {}).items()},
+                {role: _identify(path, self._hashing) for role, path in (files or {}).items()},
             )
         )
 
@@ -110,21 +125,7 @@ class Recorder:
 
 
 def _identify(path: Path, progress: Progress) -> dict[str, str]:
-    return {"path": str(path.absolute()), "sha256": sha256_of(path, progress)}
-
-
-def file_stamp(path: Path) -> tuple[int, ...]:
-    """Return what changes whenever a file does."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist.")
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@lru_cache(maxsize=8)
-def _identify_model(path: Path, stamp: tuple[int, ...]) -> dict[str, str]:
-    """A gallery may be a gigabyte, and is asked many questions."""
-    return _identify(path, SILENT)
+    return {"path": str(path.absolute()), "sha256": known_sha256(path, progress)}
 
 
 def _describe(cube: Cube, progress: Progress) -> dict[str, Any]:

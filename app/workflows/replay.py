@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,7 +15,10 @@ from inkprism.app.casework.case import Case, label_of
 from inkprism.app.casework.trail import Entry
 from inkprism.app.workflows.cases import open_named
 from inkprism.app.workflows.operations import OPERATIONS, Recorded
+from inkprism.app.workflows.provenance import Result
+from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
+from inkprism.core.files import known_sha256
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
@@ -36,6 +39,13 @@ class Replayed:
         return f"{self.label} ({self.operation}) {outcome}."
 
 
+class Recalled(NamedTuple):
+    """A result computed again, and the documents that it is about."""
+
+    result: Result
+    cubes: Sequence[Cube]
+
+
 def replay_case(case: Case, progress: Progress = SILENT) -> list[Replayed]:
     """Repeat every result, without writing to the case."""
     results, replayed = case.entries("result"), []
@@ -50,26 +60,51 @@ def replay_case(case: Case, progress: Progress = SILENT) -> list[Replayed]:
     return replayed
 
 
-def repeat(case: Case, entry: Entry, progress: Progress = SILENT) -> Any:
-    """Return a result of the case, computed afresh."""
+def recall(case: Case, entry: Entry, at_hand: Sequence[Cube] = (), progress: Progress = SILENT) -> Recalled:
+    """Return a result of the case as it was filed, by computing it again; on cubes `at_hand` if they fit."""
+    recalled = _repeat(case, entry, at_hand, progress)
+    if differences := _differences(entry, recalled.result):
+        raise InputError(f"{label_of(entry)} does not come out as it was filed: {differences[0]}.")
+    return recalled
+
+
+def _repeat(case: Case, entry: Entry, at_hand: Sequence[Cube], progress: Progress) -> Recalled:
     details = entry["details"]
     provenance = details["record"]["provenance"]
-    sources = zip(details["inputs"], provenance["inputs"], strict=True)
+    cubes: list[Cube] = []
+    for name, source in zip(details["inputs"], provenance["inputs"], strict=True):
+        fitting = (cube for cube in (*at_hand, *cubes) if _is_read_from(cube, source))
+        cubes.append(next(fitting, None) or open_named(case, name, source["read_options"]))
     was = Recorded(
-        [open_named(case, name, source["read_options"]) for name, source in sources],
+        cubes,
         [Region.from_record(region) for region in provenance["regions"]],
         provenance["parameters"],
         {role: case.path_of(name) for role, name in details["models"].items()},
         progress,
     )
-    return OPERATIONS[provenance["operation"]].repeat(was)
+    return Recalled(OPERATIONS[provenance["operation"]].repeat(was), cubes)
 
 
-def _replay(case: Case, entry: Entry, progress: Progress) -> list[str]:
-    result, record = repeat(case, entry, progress), entry["details"]["record"]
+def _is_read_from(cube: Cube, source: dict[str, Any]) -> bool:
+    how_read = json.loads(json.dumps(dict(cube.read_options)))
+    if (cube.name, how_read) != (source["name"], source["read_options"]):
+        return False
+    return [known_sha256(file) for file in cube.files if file.exists()] == [
+        f["sha256"] for f in source["files"]
+    ]
+
+
+def _differences(entry: Entry, result: Result) -> list[str]:
+    record = entry["details"]["record"]
     differences = list(_changes(record, json.loads(json.dumps(result.to_record())), ""))
     if _hashes(record["provenance"]) != _hashes(result.provenance.to_record()):
         differences.insert(0, "its inputs have changed")
+    return differences
+
+
+def _replay(case: Case, entry: Entry, progress: Progress) -> list[str]:
+    result = _repeat(case, entry, (), progress).result
+    differences = _differences(entry, result)
     with TemporaryDirectory() as folder:
         OPERATIONS[result.provenance.operation].export(result, Path(folder), progress=progress.part(1, 1))
         for name in entry["files"]:

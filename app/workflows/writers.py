@@ -21,6 +21,7 @@ from inkprism.app.workflows.provenance import Provenance, Recorder
 from inkprism.app.workflows.views import LegendEntry, Overlay, natural_view
 from inkprism.core.arrays import Bytes, Mask
 from inkprism.core.colour import ink_colour
+from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
@@ -41,6 +42,10 @@ class WriterExamination:
     overlay: Overlay | None
     rates: dict[str, Any]
     provenance: Provenance
+
+    @property
+    def cube(self) -> Cube:
+        return self.passage.cube
 
     def to_record(self) -> dict[str, Any]:
         """Return the result ready for JSON."""
@@ -159,9 +164,17 @@ def picture_of(candidate: Candidate) -> Bytes:
     return np.pad(~candidate.sample.handwriting().ink, 12, constant_values=True) * np.uint8(255)
 
 
-@lru_cache(maxsize=1)
 def _ranker(gallery: Gallery, method: str, progress: Progress) -> papers.Ranker:
-    return papers.learn_ranker(gallery, method, progress)
+    learnt = _rankers_of(gallery)
+    if method not in learnt:
+        learnt[method] = papers.learn_ranker(gallery, method, progress)
+    return learnt[method]
+
+
+@lru_cache(maxsize=1)
+def _rankers_of(gallery: Gallery) -> dict[str, papers.Ranker]:
+    """The papers' methods are trained once for the gallery in use."""
+    return {}
 
 
 @lru_cache(maxsize=1)

@@ -35,7 +35,7 @@ def test_from_both_sides_of_a_cheque_to_a_report_that_replays(user, tmp_path):
     user.wait()
     writers.ink.setValue(1)
     user.click(writers.identify_button)
-    assert writers.examination.outcome != "candidate"
+    assert writers.result.outcome != "candidate"
 
     user.task("Report")
     user.click(report.bookmark_button)

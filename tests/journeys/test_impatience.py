@@ -26,7 +26,7 @@ def test_pressing_capture_twice_makes_one_capture(user):
 
 def test_closing_during_a_capture_keeps_the_finished_bands(user, tmp_path):
     capture, workspace = user.task("Capture"), user.window.workspace
-    user.click(capture.keep)
+    user.click(capture.save_box)
     user.will_choose(tmp_path / "page.h5")
     user.click(capture.capture_button, wait=False)
     user.qtbot.waitUntil(lambda: bool(workspace.current and workspace.current.cube.bands > 1), timeout=60_000)

@@ -19,7 +19,7 @@ def test_capture_find_the_added_digit_and_export(user, tmp_path):
 
 def test_bands_appear_as_they_arrive_and_cancel_keeps_them(user, tmp_path):
     capture, workspace = user.task("Capture"), user.window.workspace
-    user.click(capture.keep)
+    user.click(capture.save_box)
     user.will_choose(tmp_path / "page.h5")
     user.click(capture.capture_button, wait=False)
     user.qtbot.waitUntil(lambda: bool(workspace.current and workspace.current.cube.bands > 2), timeout=60_000)

@@ -130,7 +130,7 @@ def _replay(options: argparse.Namespace, progress: Progress) -> Answer:
 
 
 def _report(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.cases import choose_figures, issue_report
+    from inkprism.app.workflows.reports import choose_figures, issue_report
 
     case = _open(options)
     if options.figures is not None:

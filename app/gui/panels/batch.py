@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem
 
 from inkprism.analysis.inks import InkParameters
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.panel import Panel, RegionChoice
-from inkprism.app.gui.widgets import Fold, Text, button, choice, form, plain_tip, row
+from inkprism.app.gui.choices import INK_METHODS, RegionChoice
+from inkprism.app.gui.panel import Panel
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, form, plain_tip, row
 from inkprism.app.workflows.batch import ANALYSES, BatchResult, BatchSettings, run_batch
+from inkprism.app.workflows.cases import export_from
 from inkprism.core.formats import ReadOptions
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import Progress
@@ -28,15 +30,15 @@ class BatchPanel(Panel):
 
     def build(self) -> None:
         self.paths: list[Path] = []
-        self.result: BatchResult | None = None
+        self.last_run: BatchResult | None = None
         self.hint, self.failures = Text(role="hint"), Text(role="warning")
         self.documents = QListWidget()
         self.documents.setMinimumHeight(200)
         self.documents.activated.connect(lambda index: self.workspace.open(self.paths[index.row()]))
-        self.analysis = choice((name, key) for key, name in ANALYSES.items())
+        self.analysis = Choice((name, key) for key, name in ANALYSES.items())
         self.run_button = button("Run…", self.start, primary=True)
         self.within = RegionChoice(self.workspace)
-        self.method = choice([("Whitened (default)", "whitened"), ("Khan et al. (always splits)", "khan")])
+        self.method = Choice(INK_METHODS)
         self.wavelengths = QLineEdit(placeholderText="For files that lack them")
         self.scheduler = QLineEdit(placeholderText="This computer")
         self.again = QCheckBox("Replace earlier results")
@@ -60,7 +62,7 @@ class BatchPanel(Panel):
         self.workspace.collection_dropped.connect(self._take_over)
 
     def refresh(self) -> None:
-        result = self.result
+        result = self.last_run
         self.finding.setText(f"{result.finding} Results are in “{result.folder.name}”." if result else "")
         self.failures.setText("\n".join(failure.finding for failure in result.failed[:5]) if result else "")
         self.hint.setText(_READY if self.paths else _EMPTY)
@@ -79,13 +81,17 @@ class BatchPanel(Panel):
         inks, region = InkParameters(self.method.currentData()), self.within.region
         wavelengths, scheduler = self.wavelengths.text().strip(), self.scheduler.text().strip() or None
         folder = dialogs.ask_results_folder(self, f"Batch {analysis}")
+        case = self.workspace.case
         if folder is None:
             return
 
         def work(progress: Progress) -> BatchResult:
             how_to_read = ReadOptions(parse_wavelengths(wavelengths) if wavelengths else None)
             settings = BatchSettings(analysis, inks, region, how_to_read)
-            return run_batch(paths, folder, settings, scheduler=scheduler, force=force, progress=progress)
+            run = partial(
+                run_batch, paths, folder, settings, scheduler=scheduler, force=force, progress=progress
+            )
+            return export_from(case, [folder], run)
 
         self.run("Starting the batch", work, self._show)
 
@@ -98,13 +104,13 @@ class BatchPanel(Panel):
             self.take([folder])
 
     def _list(self, paths: list[Path]) -> None:
-        self.paths, self.result = paths, None
+        self.paths, self.last_run = paths, None
         self.documents.clear()
         self.documents.addItems([path.name for path in paths])
         self.refresh()
 
     def _show(self, result: BatchResult) -> None:
-        self.paths, self.result = [Path(entry.file) for entry in result.rows], result
+        self.paths, self.last_run = [Path(entry.file) for entry in result.rows], result
         self.documents.clear()
         for path, entry in zip(self.paths, result.rows, strict=True):
             item = QListWidgetItem(f"{path.name} · {entry.outcome.replace('_', ' ')}", self.documents)

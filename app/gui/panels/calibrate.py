@@ -13,7 +13,7 @@ from inkprism.app.gui.panels.calibrate_devices import DeviceChoice
 from inkprism.app.gui.panels.calibrate_exposure import ExposurePage
 from inkprism.app.gui.panels.capture import CapturePanel
 from inkprism.app.gui.panels.capture_live import LiveView
-from inkprism.app.gui.widgets import Text, button, column, form, group, pages, row
+from inkprism.app.gui.widgets import Text, button, column, form, group, row
 from inkprism.app.workflows.calibration import CAPPED, INSTRUCTIONS, Bench, box_of, parse_exposures
 from inkprism.core.calibration import Box
 from inkprism.core.errors import InputError
@@ -42,9 +42,7 @@ class CalibratePanel(Panel):
 
     def build(self) -> None:
         self.bench: Bench | None = None
-        self.steps = pages(*_STEPS)
-        self.steps.currentChanged.connect(self.refresh)
-        self.body.insertWidget(0, self.steps)
+        self.steps = self.add_pages(*_STEPS)
         self.hint, self.warnings = Text(role="hint"), Text(role="warning")
 
         self.devices = DeviceChoice(self)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.panel import Panel
-from inkprism.app.gui.widgets import button, choice, column, form, row
+from inkprism.app.gui.widgets import Choice, button, column, form, row
 from inkprism.app.workflows.rigs import make_rig
 from inkprism.core.progress import Progress
 from inkprism.drivers.rig import Rig
@@ -25,7 +25,7 @@ class DeviceChoice(QWidget):
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._panel = panel
-        self.filter, self.camera = choice([(SPEC, None)]), choice([(SPEC, None)])
+        self.filter, self.camera = Choice([(SPEC, None)]), Choice([(SPEC, None)])
         for box in (self.filter, self.camera):
             box.setEditable(True)
         self.find_button = button("Find devices", self._find)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
-from inkprism.app.gui.plot import add_curve, make_plot
+from inkprism.app.gui.plot import LazyPlot, add_curve
 from inkprism.app.gui.widgets import column, form
 from inkprism.app.workflows.views import Curve
 from inkprism.core.colour import ink_colour
@@ -26,27 +25,21 @@ class ExposurePage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: Sequence[Metered] = ()
-        self._plots: list[pg.PlotWidget] = []
-        self._stack = column(spacing=2)
+        self._plots = [LazyPlot(104, "", title) for title in _MEASURES]
         self.level = QSpinBox(minimum=10, maximum=90, suffix="% of full scale")
         self.level.setValue(round(100 * TARGET_LEVEL))
         self.frames = QSpinBox(minimum=1, maximum=MOST_FRAMES, suffix=" a band")
         self.overrides = QLineEdit(placeholderText="nm=ms, such as 400=120")
         settings = form(("Level", self.level), ("Frames", self.frames), ("Manual", self.overrides))
-        self.setLayout(column(self._stack, settings))
+        self.setLayout(column(column(*self._plots, spacing=2), settings))
 
     def show_bands(self, metered: Sequence[Metered]) -> None:
         if metered is self._shown or not metered:
             return
         self._shown = metered
-        if not self._plots:  # built late, to keep the window's launch quick
-            self._plots = [make_plot("", title) for title in _MEASURES]
-            for plot in self._plots:
-                plot.setFixedHeight(104)
-                plot.getAxis("left").setWidth(52)
-                self._stack.addWidget(plot)
-        for plot, measure in zip(self._plots, _MEASURES.values(), strict=True):
+        for plot, measure in zip((room.plot for room in self._plots), _MEASURES.values(), strict=True):
             values = np.array([measure(band) for band in metered])
             plot.clear()
+            plot.getAxis("left").setWidth(52)
             add_curve(plot, [band.wavelength_nm for band in metered], Curve("", ink_colour(5), values))
             plot.setYRange(0, max(values.max(), 1))

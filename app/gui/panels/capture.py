@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit
@@ -14,9 +13,10 @@ from inkprism.app.gui import dialogs
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.capture_live import LiveView
-from inkprism.app.gui.widgets import Fold, Text, button, choice, form, row
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, form, row
+from inkprism.app.workflows.cases import add_exhibit
 from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, DOCUMENT_SCENES, QUICK_BANDS_NM, rig_of
-from inkprism.core.errors import InputError
+from inkprism.core.errors import InkprismError, InputError
 from inkprism.core.profile import Profile, name_bands
 from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
@@ -43,14 +43,14 @@ class CapturePanel(Panel):
         self._partial_path: Path | None = None
 
         self.warnings = Text(role="warning")
-        self.rig = choice([("Simulated rig", "")])
+        self.rig = Choice([("Simulated rig", "")])
         if remembered := str(self.workspace.settings.value("profile", "")):
             self._list_profile(Path(remembered))
         self.rig.currentIndexChanged.connect(self._load_profile)
         self.profile_button = button("Open…", self._ask_profile)
         self.profile_button.setToolTip("Open a rig's profile")
         self.about_rig = Text(role="hint")
-        self.scene = choice((name.replace("-", " ").capitalize(), name) for name in DOCUMENT_SCENES)
+        self.scene = Choice((name.replace("-", " ").capitalize(), name) for name in DOCUMENT_SCENES)
         self.bands = QLineEdit()
         self.bands.setToolTip("A sweep such as 400:720:10, or any list such as 450, 550, 650")
         self.bands.returnPressed.connect(self.capture)
@@ -61,11 +61,11 @@ class CapturePanel(Panel):
             ("Document", self.scene),
             ("Bands", row(self.bands, self.quick_button)),
         )
-        self.keep = QCheckBox("Keep it after the window closes")
+        self.save_box = QCheckBox("Keep it after the window closes")
         self.capture_button = button("Capture", self.capture, primary=True)
         self.live = LiveView(self, self._choose_rig)
         self.scene.currentIndexChanged.connect(lambda: self.live.start() if self.live.running else None)
-        self.frame_size = choice((f"{x} × {y}", (x, y)) for x, y in (DEFAULT_SIZE, (1504, 960), LARGEST_SIZE))
+        self.frame_size = Choice((f"{x} × {y}", (x, y)) for x, y in (DEFAULT_SIZE, (1504, 960), LARGEST_SIZE))
         self.patch_in_view = QCheckBox("The white patch is in view")
         self.patch_in_view.setChecked(True)
         self.patch_in_view.setToolTip(
@@ -76,13 +76,13 @@ class CapturePanel(Panel):
         expert.form.addRow(self.patch_in_view)
         self.body.addWidget(self.warnings)
         self.body.addLayout(self._form)
-        for widget in (self.about_rig, self.keep, self.capture_button, self.live, expert):
+        for widget in (self.about_rig, self.save_box, self.capture_button, self.live, expert):
             self.body.addWidget(widget)
         self.cancel_button.clicked.connect(self._allow_restart)
         self.workspace.closed.connect(self._stop_if_shown)
 
     def refresh(self) -> None:
-        result = self.document.results.get(self.title) if self.document else None
+        result: CaptureResult | None = self.result
         self.finding.setText(result.finding if result else "")
         self.warnings.setText("\n".join(result.warnings) if result else "")
         profile, has_profile = self._profile, bool(self.rig.currentData())
@@ -90,7 +90,7 @@ class CapturePanel(Panel):
         bands = profile.wavelengths_nm.tolist() if profile else DEFAULT_BANDS_NM
         self.bands.setPlaceholderText(f"All {len(bands)}, {bands[0]:g}–{bands[-1]:g} nm")
         self._form.setRowVisible(self.scene, self._is_simulated)
-        self.keep.setVisible(self._is_simulated)
+        self.save_box.setVisible(self._is_simulated)
         self.frame_size.setEnabled(not has_profile)
         self.patch_in_view.setEnabled(has_profile)
         for control in (self.rig, self.profile_button, self.scene):
@@ -125,7 +125,10 @@ class CapturePanel(Panel):
         profile, scene, size = self._profile, self.scene.currentData(), tuple(self.frame_size.currentData())
         patch_in_view, sweep = self.patch_in_view.isChecked(), object()
 
+        case, unfinished = self.workspace.case, set[Path]()
+
         def arrived(arrival: "Arrival") -> None:
+            unfinished.add(arrival.partial_path)
             self.worker.post(partial(self._show_arrival, sweep, arrival))
 
         def work(progress: Progress) -> "CaptureResult":
@@ -138,10 +141,15 @@ class CapturePanel(Panel):
                 take = partial(
                     capture_simulated, path, scene, size=size, wavelengths_nm=bands or DEFAULT_BANDS_NM
                 )
-            return take(progress=progress, force=True, on_band=arrived)
+            try:
+                return take(progress=progress, force=True, on_band=arrived)
+            except InkprismError:
+                if case and unfinished:  # the finished bands are evidence too
+                    add_exhibit(case, unfinished.pop())
+                raise
 
         self._sweep, self._partial_path = sweep, None
-        self.run("Preparing the rig", work, self._open)
+        self.run("Preparing the rig", self.filed(work), self._open)
 
     def fail(self, error: Exception) -> None:
         """Say what went wrong, and open the bands that were finished."""
@@ -172,8 +180,8 @@ class CapturePanel(Panel):
         name = (
             f"{self.scene.currentData()}.h5" if self._is_simulated else f"{datetime.now():%Y-%m-%d %H%M%S}.h5"
         )
-        if self._is_simulated and not self.keep.isChecked():
-            return self.workspace.scratch_folder / uuid4().hex / name
+        if self._is_simulated and not self.save_box.isChecked():
+            return self.workspace.new_scratch() / name
         path = dialogs.ask_save(self, "Save the capture as", name, "Captures (*.h5)")
         if path and path.suffix.lower() not in (".h5", ".hdf5"):
             path = path.with_name(f"{path.name}.h5")

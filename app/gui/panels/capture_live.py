@@ -12,15 +12,26 @@ from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QSpinBox, QWidget
 from inkprism.app.gui import theme
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
-from inkprism.app.gui.plot import make_plot
+from inkprism.app.gui.plot import LazyPlot
 from inkprism.app.gui.widgets import Text, button, column, form, group, row
 from inkprism.app.workflows.live import LiveFrame, LiveSettings, watch
 from inkprism.app.workflows.views import Overlay
+from inkprism.core.arrays import Floats
 from inkprism.core.cube import Cube
 from inkprism.core.progress import Progress
 from inkprism.drivers.rig import Rig
 
 _CLIPPED_COLOUR = (239, 60, 50)
+
+
+class _Histogram(LazyPlot):
+    def furnish(self, plot: pg.PlotWidget) -> None:
+        plot.hideAxis("left")
+        plot.plot(stepMode="center", fillLevel=0, brush=theme.QUIET, pen=None)
+
+    def show_shares(self, shares: Floats) -> None:
+        (bars,) = self.plot.listDataItems()
+        bars.setData(np.linspace(0, 100, len(shares) + 1), np.log1p(1e4 * shares))
 
 
 class LiveView(QWidget):
@@ -41,7 +52,7 @@ class LiveView(QWidget):
         self._settings = LiveSettings()
         self._watching: object | None = None
         self._best_focus = 0.0
-        self._plot: pg.PlotWidget | None = None
+        self._histogram = _Histogram(96, "Level (% of clipping)")
 
         self.toggle = button("Live view", lambda: self.stop() if self.running else self.start())
         self.wavelength = QSpinBox(minimum=300, maximum=2500, singleStep=10, suffix=" nm")
@@ -58,10 +69,8 @@ class LiveView(QWidget):
             "Sharpness, against the best seen. Turn the focus ring past the peak, then back."
         )
         self.reading = Text(role="hint")
-        self._meters = column(
-            row(self.wavelength, self.exposure), self.clipping, form(("Focus", self.focus)), self.reading
-        )
-        self._instruments = group(self._meters)
+        settings, focus = row(self.wavelength, self.exposure), form(("Focus", self.focus))
+        self._instruments = group(column(settings, self.clipping, self._histogram, focus, self.reading))
         self.setLayout(column(self.toggle, self._instruments))
         self._set_watching(None)
         # Any job's start or end means that the live view is over; `start` says otherwise afterwards.
@@ -80,7 +89,7 @@ class LiveView(QWidget):
             post = self._panel.worker.post
             watch(make_rig(), settings, lambda frame: post(partial(self._show, watching, frame)), progress)
 
-        self._panel.run("Starting the live view", work, lambda _: None)
+        self._panel.run("Starting the live view", work)
         self._set_watching(watching)
 
     def stop(self) -> None:
@@ -139,18 +148,8 @@ class LiveView(QWidget):
             f"{frame.cube.band_name(0)}, {1000 * frame.exposure_s:.1f} ms. "
             f"Sharpness {100 * frame.focus:.1f}, best {100 * self._best_focus:.1f}."
         )
-        self._show_histogram(frame)
+        self._histogram.show_shares(frame.histogram)
         self.frame_shown.emit()
-
-    def _show_histogram(self, frame: LiveFrame) -> None:
-        if self._plot is None:  # built late, to keep the window's launch quick
-            self._plot = make_plot("Level (% of clipping)")
-            self._plot.hideAxis("left")
-            self._plot.setFixedHeight(96)
-            self._bars = self._plot.plot(stepMode="center", fillLevel=0, brush=theme.QUIET, pen=None)
-            self._meters.insertWidget(2, self._plot)
-        edges = np.linspace(0, 100, len(frame.histogram) + 1)
-        self._bars.setData(edges, np.log1p(1e4 * frame.histogram))
 
     def _forget(self, document: Document) -> None:
         if document is self.document:

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
@@ -10,10 +9,10 @@ from inkprism.analysis.codes.channel import FAMILIES
 from inkprism.analysis.codes.model import CodeModel
 from inkprism.app.casework.code_findings import model_rates
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.dialogs import PathChoice
-from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.choices import PathChoice, RegionChoice
+from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.plot import ChartView
-from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, group
 from inkprism.app.workflows import code_plan, codes
 from inkprism.app.workflows.examples import code_example
 from inkprism.core.errors import InputError
@@ -32,26 +31,21 @@ class CodesPanel(Panel):
 
     title = "Codes"
     order = 70
+    operations = ("codes check",)
 
     def build(self) -> None:
         self._said = ["", "", "", ""]
         self._plan: code_plan.Plan | None = None
-        self.pages = pages("Check", "Enrol", "Generate", "Plan")
-        self.pages.currentChanged.connect(self.refresh)
-        self.body.insertWidget(0, self.pages)
+        self.pages = self.add_pages("Check", "Enrol", "Generate", "Plan")
         self.hint, self.chart = Text(role="hint"), ChartView()
 
         self.model = PathChoice("The printer's model", "Code models (*.h5)")
         self.template = PathChoice("The digital template", dialogs.DOCUMENTS)
-        self.check_button, self.export_button = (
-            button("Check", self.check, primary=True),
-            button("Export…", self._export),
-        )
+        self.check_button = button("Check", self.check, primary=True)
+        self.export_button = button("Export…", lambda: self.export(self.result, "code", codes.CODE_FILES))
         self.example_button = button("Try a simulated forgery", self._example)
-        self.within, self.method = (
-            RegionChoice(self.workspace),
-            choice([("Default", "default"), ("Independent dots", "iid")]),
-        )
+        self.within = RegionChoice(self.workspace)
+        self.method = Choice([("Default", "default"), ("Independent dots", "iid")])
         expert = Fold()
         expert.form.addRow("Look in", self.within)
         expert.form.addRow("Method", self.method)
@@ -71,7 +65,7 @@ class CodesPanel(Panel):
         self.generate_button = button("Generate…", self._generate, primary=True)
 
         self.channels = {"Original": QLineEdit(code_plan.ORIGINAL), "Copy": QLineEdit(code_plan.COPY)}
-        self.family = choice((name.capitalize(), name) for name in FAMILIES)
+        self.family = Choice((name.capitalize(), name) for name in FAMILIES)
         self.rates = {
             name: QSpinBox(minimum=1, maximum=100, value=power, prefix="1e-")
             for name, power in (("Originals rejected", 16), ("Copies accepted", 6))
@@ -90,18 +84,14 @@ class CodesPanel(Panel):
         for widget in (self.chart, self.hint, *self._pages):
             self.body.addWidget(widget)
 
-    @property
-    def examination(self) -> codes.CodeExamination | None:
-        return self.document.results.get(self.title) if self.document else None
-
     def refresh(self) -> None:
         shown = self.pages.currentIndex()
-        found = self.examination if shown == 0 else None
+        found: codes.CodeExamination | None = self.result if shown == 0 else None
         for index, page in enumerate(self._pages):
             page.setVisible(index == shown)
             page.setEnabled(not self.busy)
         self.finding.setText(found.finding if found else self._said[shown])
-        self.hint.setText(found.rates if found else _HINTS[shown])
+        self.hint.setText(f"{found.provenance.scope}\n{found.rates}" if found else _HINTS[shown])
         self.chart.show_chart(
             found.chart() if found else self._plan.chart() if self._plan and shown == 3 else None
         )
@@ -116,15 +106,13 @@ class CodesPanel(Panel):
             self.fail(InputError("Choose the model and the template first."))
             return
 
-        def keep(found: codes.CodeExamination) -> None:
-            if found.cube is document.cube:
-                document.results[self.title] = found
-                document.set_overlay(found.overlay)
+        method, region = self.method.currentData(), self.within.region
+        work = partial(codes.examine_code, model, template, document.cube, method, region)
+        self.examine("Checking the print", work, document)
 
-        work = partial(
-            codes.examine_code, model, template, document.cube, self.method.currentData(), self.within.region
-        )
-        self.run("Checking the print", work, keep, document)
+    def show_result(self, result: codes.CodeExamination, aids: None) -> None:
+        self.pages.setCurrentIndex(0)
+        super().show_result(result, aids)
 
     def _enrol(self) -> None:
         templates, originals, copies = (folder.path for folder in self.folders.values())
@@ -144,11 +132,8 @@ class CodesPanel(Panel):
             )
 
     def _generate(self) -> None:
-        key, serial, (dots, dot_px, dpi) = (
-            self.key.text(),
-            self.serial.text(),
-            (b.value() for b in self.sizes.values()),
-        )
+        key, serial = self.key.text(), self.serial.text()
+        dots, dot_px, dpi = (box.value() for box in self.sizes.values())
         if path := self.ask_output("Save the template", "Template.png", "Pictures (*.png)"):
             work = partial(codes.generate_code, path, key, dots, dot_px, dpi, serial, force=True)
             self.run("Generating", lambda _: work(), partial(self._said.__setitem__, 2))
@@ -172,15 +157,7 @@ class CodesPanel(Panel):
             self.template.choose(files[1])
             self.workspace.open(files[2], then=lambda _: self.check())
 
-        self.run(
-            "Making an example", partial(code_example, self.workspace.scratch_folder / uuid4().hex), examine
-        )
-
-    def _export(self) -> None:
-        if found := self.examination:
-            self.export(
-                f"{Path(found.cube.name).stem} code", codes.CODE_FILES, partial(codes.export_code, found)
-            )
+        self.run("Making an example", partial(code_example, self.workspace.new_scratch()), examine)
 
 
 PANEL = CodesPanel

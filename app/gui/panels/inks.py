@@ -7,15 +7,18 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from inkprism.analysis.inks import MOST_INKS, InkParameters
+from inkprism.app.gui.choices import INK_METHODS, RegionChoice
 from inkprism.app.gui.document import Document
-from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.inks_bands import BandsPage
 from inkprism.app.gui.panels.inks_compare import ComparePage
 from inkprism.app.gui.panels.inks_materials import Materials
-from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages, row
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, group, row
+from inkprism.app.workflows.comparison import EntryComparison
 from inkprism.app.workflows.inks import INK_FILES, InkExamination, examine_inks, export_inks
 from inkprism.app.workflows.views import BandView
 from inkprism.core.errors import InputError
+from inkprism.core.progress import Progress
 from inkprism.core.regions import Region
 
 _NO_DOCUMENT = "Open or capture a document to count its inks."
@@ -27,18 +30,17 @@ class InksPanel(Panel):
 
     title = "Inks"
     order = 40
+    operations = ("inks", "inks compare")
 
     def build(self) -> None:
-        self.pages = pages("Count", "Compare", "Choose bands")
-        self.pages.currentChanged.connect(self.refresh)
-        self.body.insertWidget(0, self.pages)
+        self.pages = self.add_pages("Count", "Compare", "Choose bands")
 
         self.hint = Text(role="hint")
         self.materials = Materials()
         self.materials.reviewed.connect(self._set_aside)
         self.details = Text(role="hint")
         self.band_button = button("", self._show_telling_band)
-        self.export_button = button("Export…", self._export)
+        self.export_button = button("Export…", lambda: self.export(self.result, "inks", INK_FILES))
         self._found = group(column(self.materials, self.details, row(self.band_button, self.export_button)))
 
         self.within = RegionChoice(self.workspace)
@@ -46,7 +48,7 @@ class InksPanel(Panel):
         self.example_button = button(
             "Try a simulated cheque", partial(self.open_example, "cheque", self._examine)
         )
-        self.method = choice([("Whitened (default)", "whitened"), ("Khan et al. (always splits)", "khan")])
+        self.method = Choice(INK_METHODS)
         self.count = QSpinBox(minimum=0, maximum=MOST_INKS)
         self.count.setSpecialValueText("Count them")
         self.use_marks = QCheckBox("Each region is an example of one ink")
@@ -62,17 +64,13 @@ class InksPanel(Panel):
         for page in (self._counting, self.comparing, self.choosing):
             self.body.addWidget(page)
 
-    @property
-    def examination(self) -> InkExamination | None:
-        return self.document.results.get(self.title) if self.document else None
-
     def refresh(self) -> None:
         for index, page in enumerate((self._counting, self.comparing, self.choosing)):
             page.setVisible(index == self.pages.currentIndex())
         (self._refresh_count, self.comparing.refresh, self.choosing.refresh)[self.pages.currentIndex()]()
 
     def _refresh_count(self) -> None:
-        examination = self.examination
+        examination: InkExamination | None = self.result
         self.finding.setText(examination.finding if examination else "")
         self.hint.setText("" if examination else _READY if self.document else _NO_DOCUMENT)
         self.find_button.setEnabled(self.document is not None and not self.busy)
@@ -102,6 +100,13 @@ class InksPanel(Panel):
             document, InkParameters(self.method.currentData(), self.count.value() or None), region, marks
         )
 
+    def show_result(self, result: InkExamination | EntryComparison, aids: None) -> None:
+        self.pages.setCurrentIndex(int(isinstance(result, EntryComparison)))
+        if isinstance(result, EntryComparison):
+            self.comparing.show_comparison(result)
+        elif document := self.keep(result.cube, result):
+            document.set_overlay(result.overlay(), result.curves())
+
     def demonstrate(self, folder: Path, *, force: bool) -> None:
         """Capture the simulated cheque, examine it and write the results."""
         from inkprism.app.workflows.capture import capture_simulated
@@ -109,7 +114,9 @@ class InksPanel(Panel):
 
         def export(examination: InkExamination) -> None:
             self.write(
-                folder, lambda progress: export_inks(examination, folder, force=force, progress=progress)
+                examination,
+                folder,
+                lambda progress: export_inks(examination, folder, force=force, progress=progress),
             )
 
         self.run(
@@ -128,33 +135,18 @@ class InksPanel(Panel):
     ) -> None:
         cube = document.cube
 
-        def done(examination: InkExamination) -> None:
-            self._keep(document, examination)
-            then(examination)
+        def work(progress: Progress) -> InkExamination:
+            return examine_inks(cube, parameters, region, marks=marks, progress=progress)
 
-        work = lambda progress: examine_inks(cube, parameters, region, marks=marks, progress=progress)  # noqa: E731
-        self.run(f"Examining {cube.name}", work, done, document)
-
-    def _keep(self, document: Document, examination: InkExamination) -> None:
-        if examination.cube is document.cube:
-            document.results[self.title] = examination
-            document.set_overlay(examination.overlay(), examination.curves())
+        self.examine(f"Examining {cube.name}", work, document, then)
 
     def _set_aside(self, labels: list[int] | None) -> None:
-        if self.document and self.examination:
-            reviewed = self.examination.setting_aside(labels)
-            self.run(
-                "Setting print aside", lambda _: reviewed, partial(self._keep, self.document), self.document
-            )
+        reviewed = self.result.setting_aside(labels)
+        self.examine("Setting print aside", lambda _: reviewed, self.document)
 
     def _show_telling_band(self) -> None:
-        if self.document and self.examination and self.examination.telling_band is not None:
-            self.document.show(BandView(self.examination.telling_band))
-
-    def _export(self) -> None:
-        if examination := self.examination:
-            name = f"{Path(examination.cube.name).stem} inks"
-            self.export(name, INK_FILES, partial(export_inks, examination))
+        if self.document:
+            self.document.show(BandView(self.result.telling_band))
 
 
 PANEL = InksPanel

@@ -41,7 +41,9 @@ class BandsPage(QWidget):
             def keep(choice: BandChoice) -> None:
                 self._choice, self._chosen_for = choice, marked
 
-            self._panel.run("Choosing bands", partial(choose_bands, *marked), keep, document)
+            self._panel.run(
+                "Choosing bands", self._panel.filed(partial(choose_bands, *marked)), keep, document
+            )
 
     def _use(self) -> None:
         capture = self._panel.workspace.panels[CapturePanel.title]

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLabel
 
 from inkprism.analysis.scatter import Scatter
+from inkprism.app.gui.choices import RegionChoice
 from inkprism.app.gui.document import Document
-from inkprism.app.gui.panel import Panel, RegionChoice
+from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.inspect_scatter import LASSO_COLOUR, ScatterPlot
-from inkprism.app.gui.widgets import Text, button, choice, column, form, group, row
-from inkprism.app.workflows.maps import MAP_FILES, MapKind, MapRequest, MapResult, compute_map, export_map
+from inkprism.app.gui.widgets import Choice, Text, button, column, form, group, row
+from inkprism.app.workflows.maps import MAP_FILES, MapKind, MapRequest, MapResult, compute_map
 from inkprism.app.workflows.mask import MaskResult, export_mask, find_writing
 from inkprism.app.workflows.views import BandView, Overlay
 from inkprism.core.cube import Cube
@@ -38,17 +39,19 @@ class InspectPanel(Panel):
 
     title = "Inspect"
     order = 30
+    operations = ("map", "mask")
 
     def build(self) -> None:
         self._listed: Cube | None = None
-        self._plot: ScatterPlot | None = None
-        self.kind = choice((name, None) for name, _, _ in _MAPS.values())
+        self.scatter_plot = ScatterPlot()
+        self.scatter_plot.lassoed.connect(self._light_up)
+        self.kind = Choice((name, None) for name, _, _ in _MAPS.values())
         self.kind.currentIndexChanged.connect(self.refresh)
         self.hint = Text(role="hint")
         self.within = RegionChoice(self.workspace)
         self._within_label = QLabel()
         self.uncovered = RegionChoice(self.workspace, "None is visible")
-        self.bands = choice(), choice()
+        self.bands = Choice(), Choice()
         self._band_row = group(row(*self.bands))
         self.writing_only = QCheckBox("Fit on the writing, not the paper")
         self.writing_only.setChecked(True)
@@ -60,26 +63,12 @@ class InspectPanel(Panel):
             "Try a simulated obliteration", partial(self.open_example, "obliterated", self._read_example)
         )
         self.export_button = button("Export…", self._export)
-        self._scatter_box = group(column(Text(_LASSO_HINT, "hint")))
+        self._scatter_box = group(column(Text(_LASSO_HINT, "hint"), self.scatter_plot))
         self.body.addLayout(self._form)
         for widget in (self.writing_only, self.hint, self.show_button, self.example_button):
             self.body.addWidget(widget)
         self.body.addWidget(self._scatter_box)
         self.body.addWidget(self.export_button)
-
-    @property
-    def result(self) -> MapResult | MaskResult | None:
-        return self.document.results.get(self.title) if self.document else None
-
-    @property
-    def scatter_plot(self) -> ScatterPlot:
-        """Built when first needed, to keep the window's launch quick."""
-        if self._plot is None:
-            self._plot = ScatterPlot()
-            self._plot.lassoed.connect(self._light_up)
-            if layout := self._scatter_box.layout():
-                layout.addWidget(self._plot)
-        return self._plot
 
     def refresh(self) -> None:
         document, result, kind = self.document, self.result, self._kind
@@ -97,7 +86,7 @@ class InspectPanel(Panel):
         for action in (self.example_button, self.export_button):
             action.setEnabled(not self.busy)
         self._list_bands(document.cube if document else None)
-        scatter = document.results.get("Scatter") if document else None
+        scatter = document.aids.get(self.title) if document else None
         self._scatter_box.setVisible(scatter is not None)
         if scatter and isinstance(result, MapResult):
             self.scatter_plot.show_scatter(scatter, result.layers[0].name, result.layers[1].name)
@@ -108,8 +97,7 @@ class InspectPanel(Panel):
         if document is None:
             return
         if kind is None:
-            work = partial(find_writing, document.cube)
-            self.run("Finding the writing", work, partial(self._show_mask, document), document)
+            self.examine("Finding the writing", partial(find_writing, document.cube), document)
             return
         first, second = (box.currentIndex() for box in self.bands)
         request = MapRequest(
@@ -119,40 +107,30 @@ class InspectPanel(Panel):
             kind in _FITTED and self.writing_only.isChecked(),
             self.uncovered.region if kind is MapKind.UNMIX else None,
         )
-        self._map(document, request)
+        self.examine("Computing the map", partial(compute_map, document.cube, request), document)
 
     @property
     def _kind(self) -> MapKind | None:
         return list(_MAPS)[self.kind.currentIndex()]
 
-    def _map(self, document: Document, request: MapRequest) -> None:
-        cube = document.cube
+    def prepare(self, result: MapResult | MaskResult, progress: Progress) -> Scatter | None:
+        if not (isinstance(result, MapResult) and result.composite):
+            return None
+        regions = map(Region.from_record, result.provenance.regions)
+        within = next((region.mask(result.cube.page_shape) for region in regions), None)
+        return Scatter.of(result.layers[0].pixels, result.layers[1].pixels, within)
 
-        def work(progress: Progress) -> tuple[MapResult, Scatter | None]:
-            result = compute_map(cube, request, progress)
-            if not result.composite:
-                return result, None
-            within = request.region.mask(cube.page_shape) if request.region else None
-            return result, Scatter.of(result.layers[0].pixels, result.layers[1].pixels, within)
-
-        def done(found: tuple[MapResult, Scatter | None]) -> None:
-            result, scatter = found
-            if result.cube is document.cube:
-                document.results |= {self.title: result, "Scatter": scatter}
-                document.pictures = {picture.name: picture for picture in result.pictures}
-                if result.pictures:
-                    document.set_overlay(None)
-                    document.show(result.pictures[0])
-
-        self.run("Computing the map", work, done, document, lambda found: found[0])
-
-    def _show_mask(self, document: Document, result: MaskResult) -> None:
-        if result.cube is document.cube:
-            document.results |= {self.title: result, "Scatter": None}
+    def show_result(self, result: MapResult | MaskResult, aids: Scatter | None) -> None:
+        document = self.keep(result.cube, result, aids)
+        if document and isinstance(result, MaskResult):
             document.set_overlay(result.overlay())
+        elif document and isinstance(result, MapResult):
+            document.pictures = {picture.name: picture for picture in result.pictures}
+            document.set_overlay(None)
+            document.show(result.pictures[0] if result.pictures else BandView(document.band))
 
     def _light_up(self, lasso: Sequence[Point]) -> None:
-        if self.document and (scatter := self.document.results.get("Scatter")):
+        if self.document and (scatter := self.document.aids.get(self.title)):
             chosen = scatter.inside(lasso)
             overlay = Overlay.of_mask(chosen, "In the lasso", LASSO_COLOUR) if chosen.any() else None
             self.document.set_overlay(overlay)
@@ -178,11 +156,10 @@ class InspectPanel(Panel):
 
     def _export(self) -> None:
         result = self.result
-        name = Path(result.cube.name).stem if result else ""
         if isinstance(result, MapResult):
-            self.export(f"{name} map", MAP_FILES, partial(export_map, result))
-        elif result and (path := self.ask_output("Export", f"{name} mask.png", "Pictures (*.png)")):
-            self.write(path, lambda _: export_mask(result, path, force=True))
+            self.export(result, "map", MAP_FILES)
+        elif path := self.ask_output("Export", f"{Path(result.cube.name).stem} mask.png", "Pictures (*.png)"):
+            self.write(result, path, lambda _: export_mask(result, path, force=True))
 
 
 PANEL = InspectPanel

@@ -4,38 +4,36 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QWidget
 
 from inkprism.analysis.scatter import Scatter
-from inkprism.app.gui.plot import make_plot, title_axes
-from inkprism.app.gui.widgets import column
+from inkprism.app.gui.plot import LazyPlot, title_axes
 from inkprism.core.regions import Point
 
 LASSO_COLOUR = (255, 64, 129)
 
 
-class ScatterPlot(QWidget):
+class ScatterPlot(LazyPlot):
     """Brighter where more pixels lie. Dragging draws a lasso; a click removes it."""
 
     lassoed = Signal(list)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(230)
         self.scatter: Scatter | None = None
-        self.plot = make_plot()
-        self.plot.setFixedHeight(230)
+        self._corners: list[Point] = []
+
+    def furnish(self, plot: pg.PlotWidget) -> None:
         self._image = pg.ImageItem(axisOrder="row-major")
         self._lasso = pg.PlotCurveItem(pen=pg.mkPen(LASSO_COLOUR, width=2))
-        self._corners: list[Point] = []
-        self.plot.addItem(self._image)
-        self.plot.addItem(self._lasso, ignoreBounds=True)
-        self.plot.viewport().installEventFilter(self)
-        self.setLayout(column(self.plot))
+        plot.addItem(self._image)
+        plot.addItem(self._lasso, ignoreBounds=True)
+        plot.viewport().installEventFilter(self)
 
     def show_scatter(self, scatter: Scatter, x_title: str, y_title: str) -> None:
         if scatter is self.scatter:
             return
         self.scatter = scatter
+        title_axes(self.plot, x_title, y_title)
         crowding = np.log1p(scatter.counts) / max(np.log1p(scatter.counts.max()), 1)
         # A lone pixel must still show, since a few of them may be the added stroke.
         opacity = np.where(scatter.counts, 70 + 185 * crowding, 0)
@@ -43,7 +41,6 @@ class ScatterPlot(QWidget):
         (left, right), (bottom, top) = scatter.x_range, scatter.y_range
         self._image.setRect(left, bottom, right - left, top - bottom)
         self._lasso.setData([], [])
-        title_axes(self.plot, x_title, y_title)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QMouseEvent):

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget, QListWidgetItem
 
 from inkprism.app.casework.case import Case, label_of
-from inkprism.app.casework.methods import method_title
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.case_keeper import CaseKeeper, read_case
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.report_notes import DetailsPage, NotesPage
-from inkprism.app.gui.widgets import Text, button, column, form, group, pages, plain_tip, row
-from inkprism.app.workflows import bookmarks, cases
+from inkprism.app.gui.widgets import Text, button, column, form, group, plain_tip, row
+from inkprism.app.workflows import bookmarks, cases, reports
+from inkprism.app.workflows.operations import OPERATIONS
 from inkprism.app.workflows.pages import compare_pages
+from inkprism.app.workflows.replay import Recalled, Replayed, recall, replay_case
 from inkprism.core.errors import InkprismError
 from inkprism.core.progress import Progress
 
@@ -32,41 +32,32 @@ class ReportPanel(Panel):
 
     title = "Report"
     order = 80
+    operations = ("view",)
 
     def build(self) -> None:
         self.keeper = CaseKeeper(self.workspace)
         self._summary = ""
         self.case_title, self.examiner = QLineEdit(), QLineEdit()
-        self.new_button, self.open_button = (
-            button("Start a case…", self._start, primary=True),
-            button("Open a case…", self._ask),
-        )
+        self.new_button = button("Start a case…", self._start, primary=True)
+        self.open_button = button("Open a case…", self._ask)
         names = form(("Title", self.case_title), ("Examiner", self.examiner))
         self._without_case = group(column(Text(_NO_CASE, "hint"), names, self.new_button, self.open_button))
 
-        self.pages = pages("Results", "Details", "Notes")
-        self.pages.currentChanged.connect(self.refresh)
-        self.body.insertWidget(0, self.pages)
+        self.pages = self.add_pages("Results", "Details", "Notes")
         self.results = QListWidget()
         self.results.setMinimumHeight(170)
         self.results.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.results.activated.connect(self._show_result)
-        self.exhibit_button, self.bookmark_button = (
-            button("Add exhibits…", self._add),
-            button("Bookmark the view", self._bookmark),
-        )
-        self.matrix_button, self.close_button = (
-            button("Compare pages", self._compare),
-            button("Close the case", self._close),
-        )
+        self.exhibit_button = button("Add exhibits…", self._add)
+        self.bookmark_button = button("Bookmark the view", self._bookmark)
+        self.matrix_button = button("Compare pages", self._compare)
         self.verify_button, self.replay_button = (
             button("Verify", self._verify),
             button("Replay", self._replay),
         )
-        self.preview_button, self.issue_button = (
-            button("Preview", self._preview),
-            button("Issue the report…", self._issue, primary=True),
-        )
+        self.preview_button = button("Preview", self._preview)
+        self.issue_button = button("Issue the report…", self._issue, primary=True)
+        self.close_button = button("Close the case", self._close)
         actions = (
             row(self.exhibit_button, self.bookmark_button),
             row(self.matrix_button, self.verify_button, self.replay_button),
@@ -100,6 +91,11 @@ class ReportPanel(Panel):
         self._close()
         self.run("Opening the case", partial(read_case, folder), lambda read: self.keeper.enter(*read))
 
+    def show_result(self, result: bookmarks.Bookmark, aids: None) -> None:
+        if document := self.workspace.document_of(result.cube):
+            document.show(result.view)
+            document.lock_levels(result.levels)
+
     def _ask(self) -> None:
         if folder := dialogs.ask_folder(self, "Open a case"):
             self.open_case(folder)
@@ -111,21 +107,12 @@ class ReportPanel(Panel):
     def _start(self) -> None:
         details = {"title": self.case_title.text(), "examiner": self.examiner.text()}
         folder = dialogs.ask_results_folder(self, details["title"].strip() or "Case")
-        begun = [
-            (d.cube, d.regions, list(d.results.values())) for d in self.workspace.documents if d.cube.files
-        ]
-
-        def work(progress: Progress) -> Case:
-            assert folder
-            case = Case.create(folder, details)
-            for cube, regions, _ in begun:
-                cases.keep_regions(case, cube, regions)
-            found = (getattr(result, "shared", [result])[0] for *_, own in begun for result in own)
-            for result in {id(one): one for one in found if hasattr(one, "provenance")}.values():
-                cases.keep_result(case, result, progress.part(1, 1))
-            return case
-
+        documents = [document for document in self.workspace.documents if document.cube.files]
+        marked = [(document.cube, document.regions) for document in documents]
+        # Two sides of a sheet hold one result.
+        results = {id(result): result for document in documents for result in document.results.values()}
         if folder:
+            work = partial(cases.start_case, folder, details, marked, list(results.values()))
             self.run("Starting the case", work, lambda case: self.keeper.enter(case, {}, {}))
 
     def _follow_case(self) -> None:
@@ -149,14 +136,15 @@ class ReportPanel(Panel):
         listed = [self.results.item(index).data(_LABEL) for index in range(self.results.count())]
         chosen = details.get("figures", results) if not listed else results
         for label in [label for label in dict.fromkeys([*chosen, *results]) if label not in listed]:
-            item = QListWidgetItem(f"{label}  {method_title(results[label])}", self.results)
+            method = OPERATIONS[results[label]["provenance"]["operation"]].method
+            item = QListWidgetItem(f"{label}  {method.title}", self.results)
             item.setData(_LABEL, label)
             item.setToolTip(plain_tip(results[label]["finding"]))
             item.setCheckState(Qt.CheckState.Checked if label in chosen else Qt.CheckState.Unchecked)
         self.refresh()
 
     def _in_case(
-        self, activity: str, work: Callable[[Case, Progress], Any], done: Callable[[Any], object] = str
+        self, activity: str, work: Callable[[Case, Progress], Any], done: Callable[[Any], object]
     ) -> None:
         if self.workspace.case:
             self.run(activity, partial(work, self.workspace.case), done)
@@ -174,15 +162,16 @@ class ReportPanel(Panel):
     def _bookmark(self) -> None:
         if seen := self.document:
             self.run(
-                "Bookmarking", partial(bookmarks.bookmark, seen.cube, seen.view, seen.locked_levels), str
+                "Bookmarking",
+                self.filed(partial(bookmarks.bookmark, seen.cube, seen.view, seen.locked_levels)),
             )
 
     def _compare(self) -> None:
-        self._in_case(
-            "Comparing pages",
-            lambda case, progress: compare_pages(list(cases.open_exhibits(case).values()), progress),
-            lambda matrix: self.notice.say(matrix.finding, "hint"),
-        )
+        if case := self.workspace.case:
+            work = self.filed(
+                lambda progress: compare_pages(list(cases.open_exhibits(case).values()), progress)
+            )
+            self.run("Comparing pages", work, lambda matrix: self.notice.say(matrix.finding, "hint"))
 
     def _verify(self) -> None:
         self._in_case(
@@ -192,8 +181,6 @@ class ReportPanel(Panel):
         )
 
     def _replay(self) -> None:
-        from inkprism.app.workflows.replay import Replayed, replay_case
-
         def say(results: list[Replayed]) -> None:
             differing = [result.finding for result in results if result.differences]
             summary = f"{len(results) - len(differing)} of {len(results)} results were reproduced."
@@ -206,16 +193,28 @@ class ReportPanel(Panel):
         if case is None:
             return
         (entry,) = (entry for entry in case.entries("result") if label_of(entry) == index.data(_LABEL))
-        provenance = entry["details"]["record"]["provenance"]
-        if provenance["operation"] != "view":
+        operation = entry["details"]["record"]["provenance"]["operation"]
+        panels = (panel for panel in self.workspace.panels.values() if isinstance(panel, Panel))
+        panel = next((panel for panel in panels if operation in panel.operations), None)
+        at_hand = [document.cube for document in self.workspace.documents]
+
+        def work(progress: Progress) -> tuple[Recalled, Any]:
+            assert panel
+            recalled = recall(case, entry, at_hand, progress.part(0, 0.9))
+            return recalled, panel.prepare(recalled.result, progress.part(0.9, 1))
+
+        def show(found: tuple[Recalled, Any]) -> None:
+            assert panel
+            for cube in reversed(found[0].cubes):
+                self.workspace.add(cube)
+            self.workspace.task_wanted.emit(panel.title)
+            panel.show_result(found[0].result, found[1])
+            panel.refresh()
+
+        if panel:
+            self.run(f"Showing {label_of(entry)} again", work, show)
+        else:
             self.workspace.open(case.path_of(f"{entry['folder']}/figure.png"))
-            return
-        view, levels = bookmarks.view_of(provenance["parameters"])
-        document = self.workspace.add(
-            cases.open_named(case, entry["details"]["inputs"][0], provenance["inputs"][0]["read_options"])
-        )
-        document.show(view)
-        document.lock_levels(levels)
 
     def _report(self, write: Callable[[Case, Progress], Any], done: Callable[[Any], object]) -> None:
         self.details.save()
@@ -224,19 +223,19 @@ class ReportPanel(Panel):
 
         def work(case: Case, progress: Progress) -> Any:
             if figures != case.details().get("figures"):
-                cases.choose_figures(case, figures)
+                reports.choose_figures(case, figures)
             return write(case, progress)
 
         self._in_case("Writing the report", work, done)
 
     def _preview(self) -> None:
-        path = self.workspace.scratch_folder / f"{uuid4().hex}.pdf"
-        self._report(lambda case, _: cases.preview_report(case, path), self.workspace.add)
+        path = self.workspace.new_scratch()
+        self._report(lambda case, progress: reports.preview_report(case, path, progress), self.workspace.add)
 
     def _issue(self) -> None:
         if path := self.ask_output("Issue the report", "Report.pdf", "Reports (*.pdf)"):
             self._report(
-                lambda case, progress: cases.issue_report(case, path, force=True, progress=progress),
+                lambda case, progress: reports.issue_report(case, path, force=True, progress=progress),
                 lambda _: self.notice.say(f"Saved as {path}", "hint"),
             )
 

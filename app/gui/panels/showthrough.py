@@ -1,47 +1,34 @@
 """The Show-through task: each side of a sheet without the other."""
 
-import json
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
-import cv2
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QSlider
 
 from inkprism.analysis.showthrough.results import Outcome
 from inkprism.app.gui import theme
+from inkprism.app.gui.choices import DocumentChoice, RegionChoice
 from inkprism.app.gui.document import Document
-from inkprism.app.gui.panel import DocumentChoice, Panel, RegionChoice
-from inkprism.app.gui.plot import make_plot
-from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, row
+from inkprism.app.gui.panel import Panel
+from inkprism.app.gui.plot import LazyPlot
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, group, row
 from inkprism.app.gui.workspace import Comparing, Pin
 from inkprism.app.workflows import separation
-from inkprism.app.workflows.cases import keep_result
+from inkprism.app.workflows.cases import keep_result_once
 from inkprism.app.workflows.separation import SheetSeparation
-from inkprism.app.workflows.views import Overlay, PictureView
+from inkprism.app.workflows.separation_preview import Preview, preview_sides
+from inkprism.app.workflows.views import PictureView
 from inkprism.core.arrays import Bytes
 from inkprism.core.colour import ink_colour
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
 
-_VIEWS = ("Before and after", "Both sides, linked", "Cleaned", "What was removed")
+_WIPED, _LINKED, _REMOVED = "Before and after", "Both sides, linked", "What was removed"
+_VIEWS = (_WIPED, _LINKED, "Cleaned", _REMOVED)
 _READY = "Open both sides, as scanned, and choose the back. A spectral cube can do without its back."
-
-
-@dataclass
-class Preview:
-    """One side's pictures. `shared` holds the result, so that both sides follow one strength."""
-
-    shared: list[SheetSeparation]
-    before: Bytes
-    after: Bytes
-    removed: Bytes
-    behind: Bytes | None
-    flags: Overlay
 
 
 class ShowThroughPanel(Panel):
@@ -49,32 +36,35 @@ class ShowThroughPanel(Panel):
 
     title = "Show-through"
     order = 60
+    operations = ("separate",)
 
     def build(self) -> None:
-        self._plot: pg.PlotWidget | None = None
         self._plotted: object = None
         self.hint = Text(_READY, "hint")
-        self.back = DocumentChoice(self.workspace, "None: use the spectrum")
+        self.back = DocumentChoice(self.workspace, "None: use the spectrum", pairs=True)
         self.separate_button = button("Separate", self.separate, primary=True)
         self.example_button = button("Try a simulated thin cheque", self._example)
-        self.view = choice((name, None) for name in _VIEWS)
+        self.view = Choice((name, None) for name in _VIEWS)
         self.strength = QSlider(Qt.Orientation.Horizontal)
         self.strength.setMaximum(round(100 * separation.MOST_STRENGTH))
         self.strength.setValue(100)
         self.flagged = QCheckBox("Flag crossings, and parts with nothing behind")
-        for changed in (self.view.currentIndexChanged, self.strength.valueChanged, self.flagged.toggled):
-            changed.connect(self._show)
-        self.open_button, self.export_button = (
-            button("Open the cleaned sides", self._open),
-            button("Export…", self._export),
+        self.strength.valueChanged.connect(self._set_strength)
+        self.view.currentIndexChanged.connect(self._show)
+        self.flagged.toggled.connect(self._show)
+        self.workspace.current_changed.connect(self._follow_side)
+        self.open_button = button("Open the cleaned sides", self._open)
+        self.export_button = button(
+            "Export…", lambda: self.export(self.result, "separated", self.result.files)
         )
-        self._scatter = column(Text("Each dot is a place on the sheet: grey before, blue after.", "hint"))
-        self._scatter_box = group(self._scatter)
+        self._scatter = LazyPlot(190, "Darkness of the front", "Of the back")
+        key = Text("Each dot is a place on the sheet: grey before, blue after.", "hint")
+        self._scatter_box = group(column(key, self._scatter))
         controls = form(("Show", self.view), ("Strength", self.strength))
         self._found = group(
             column(controls, self.flagged, row(self.open_button, self.export_button), self._scatter_box)
         )
-        self.method = choice(
+        self.method = Choice(
             [("Leak (default)", "leak"), ("MISEP (Almeida)", "misep"), ("Linear ICA", "ica")]
         )
         self.paired = QCheckBox("Regions are control points")
@@ -89,12 +79,8 @@ class ShowThroughPanel(Panel):
         for widget in (self.separate_button, self.example_button, self._found, expert):
             self.body.addWidget(widget)
 
-    @property
-    def preview(self) -> Preview | None:
-        return self.document.results.get(self.title) if self.document else None
-
     def refresh(self) -> None:
-        result = self.preview.shared[0] if self.preview else None
+        result: SheetSeparation | None = self.result
         self.finding.setText(result.finding if result else "")
         self.hint.setVisible(result is None)
         self.example_button.setVisible(result is None)
@@ -102,8 +88,11 @@ class ShowThroughPanel(Panel):
         for part in (self.example_button, self._found):
             part.setEnabled(not self.busy)
         self._found.setVisible(bool(result and result.found.outcome is Outcome.SEPARATED))
+        if result is None:
+            self._plotted = None
         if result:
-            self.strength.setValue(round(100 * result.strength))
+            with QSignalBlocker(self.strength):
+                self.strength.setValue(round(100 * result.strength))
             self._show_scatter(result)
 
     def separate(self) -> None:
@@ -119,66 +108,68 @@ class ShowThroughPanel(Panel):
             ]
             points = np.hstack(centres).tolist()
         method, ghost = (self.method.currentData(), None) if is_pair else ("leak", self.ghost.region)
+        work = partial(separation.separate_sides, cubes, method, points, ghost)
+        self.examine("Separating", work, self.document)
 
-        def work(progress: Progress) -> list[Preview]:
-            return _previews(separation.separate_sides(cubes, method, points, ghost, progress), progress)
+    def prepare(self, result: SheetSeparation, progress: Progress) -> list[Preview]:
+        return preview_sides(result, progress)
 
-        def keep(previews: list[Preview]) -> None:
-            for document, cube, preview in zip(documents, cubes, previews, strict=True):
-                if document.cube is cube:
-                    document.results[self.title] = preview
-            self.refresh()
+    def show_result(self, result: SheetSeparation, aids: list[Preview]) -> None:
+        for cube, preview in zip(result.cubes, aids, strict=True):
+            self.keep(cube, result, preview)
+        if self.result is result:
             self._show()
 
-        self.run("Separating", work, keep, self.document, lambda previews: previews[0].shared[0])
+    def _set_strength(self, percent: int) -> None:
+        """Both sides follow one strength."""
+        before = self.result
+        after = before.with_strength(percent / 100)
+        for document in self.workspace.documents:
+            if document.results.get(self.title) is before:
+                document.results[self.title] = after
+        self.finding.setText(after.finding)
+        self._show()
 
     def _show(self) -> None:
-        preview, document = self.preview, self.document
-        if not (preview and document and preview.shared[0].found.outcome is Outcome.SEPARATED):
+        document, result, view = self.document, self.result, self.view.currentText()
+        if not (document and result and result.found.outcome is Outcome.SEPARATED):
             return
-        strength, view = self.strength.value() / 100, self.view.currentIndex()
-        result = preview.shared[0] = preview.shared[0].with_strength(strength)
-        if view == 3:
-            name, pixels = (
-                "Removed",
-                cv2.convertScaleAbs(preview.removed, alpha=strength, beta=255 * (1 - strength)),
-            )
-        else:
-            name, pixels = (
-                "Cleaned",
-                cv2.addWeighted(preview.before, 1 - strength, preview.after, strength, 0),
-            )
+        preview: Preview = document.aids[self.title]
+        name, draw = ("Removed", preview.removed) if view == _REMOVED else ("Cleaned", preview.cleaned)
         document.set_overlay(preview.flags if self.flagged.isChecked() else None)
-        document.show(PictureView(name, pixels, (0, 1), result.provenance))
-        pin = self.workspace.pin
-        for shown, comparing, name, other in (
-            (0, Comparing.WIPE, "As captured", preview.before),
-            (1, Comparing.SIDE_BY_SIDE, "The other side, mirrored", preview.behind),
-        ):
-            if view == shown and other is not None:
-                if not (pin and isinstance(pin.view, PictureView) and pin.view.pixels is other):
-                    self.workspace.compare(comparing, Pin(document, PictureView(name, other, (0, 1))))
-                break
+        document.show(PictureView(name, draw(result.strength), (0, 1), result.provenance))
+        if view == _WIPED:
+            self._pin(document, Comparing.WIPE, "As captured", preview.before)
+        elif view == _LINKED and preview.behind is not None:
+            self._pin(document, Comparing.SIDE_BY_SIDE, "The other side, mirrored", preview.behind)
         else:
             self.workspace.compare(Comparing.OFF)
-        self.finding.setText(result.finding)
+
+    def _pin(self, document: Document, comparing: Comparing, name: str, pixels: Bytes) -> None:
+        pin = self.workspace.pin
+        if not (pin and isinstance(pin.view, PictureView) and pin.view.pixels is pixels):
+            self.workspace.compare(comparing, Pin(document, PictureView(name, pixels, (0, 1))))
+
+    def _follow_side(self) -> None:
+        """Show the other side in the same way, and never wipe one document against another's pixels."""
+        pin = self.workspace.pin
+        if pin and self.title in pin.document.results and isinstance(pin.view, PictureView):
+            self.workspace.compare(Comparing.OFF)
+        if self.isVisible():
+            self._show()
 
     def _show_scatter(self, result: SheetSeparation) -> None:
         scatter = result.found.scatter
         self._scatter_box.setVisible(scatter is not None)
         if scatter is None or scatter is self._plotted:
             return
-        if self._plot is None:  # built late, to keep the window's launch quick
-            self._plot = make_plot("Darkness of the front", "Of the back")
-            self._plot.setFixedHeight(190)
-            self._scatter.addWidget(self._plot)
         self._plotted = scatter
-        self._plot.clear()
+        self._scatter.plot.clear()
         inked = np.flatnonzero(scatter[0].max(axis=0) > 0.08)
         for pairs, colour in zip(
             scatter[..., inked[:: 1 + len(inked) // 1500]], (theme.QUIET, ink_colour(5)), strict=True
         ):
-            self._plot.addItem(pg.ScatterPlotItem(*pairs, size=2, pen=None, brush=colour))
+            self._scatter.plot.addItem(pg.ScatterPlotItem(*pairs, size=2, pen=None, brush=colour))
 
     def _example(self) -> None:
         def with_back(back: Document) -> None:
@@ -192,20 +183,13 @@ class ShowThroughPanel(Panel):
 
     def _open(self) -> None:
         """Write the sides, so that whatever examines them next can name its input."""
-        if not self.preview:
-            return
-        result, folder = self.preview.shared[0], self.workspace.scratch_folder / uuid4().hex
-
-        case = self.workspace.case
+        result, folder, case = self.result, self.workspace.new_scratch(), self.workspace.case
 
         def write(progress: Progress) -> Path:
-            if case is None:
-                separation.export_separation(result, folder, progress=progress)
-                return folder
-            filed = (e for e in case.entries("result") if e["details"]["record"]["provenance"] == wanted)
-            return case.folder / (next(filed, None) or keep_result(case, result, progress))["folder"]
-
-        wanted = json.loads(json.dumps(result.provenance.to_record()))
+            if case:
+                return case.folder / keep_result_once(case, result, progress)["folder"]
+            separation.export_separation(result, folder, progress=progress)
+            return folder
 
         def opened(folder: Path) -> None:
             self.workspace.compare(Comparing.OFF)
@@ -215,27 +199,6 @@ class ShowThroughPanel(Panel):
                 )
 
         self.run("Writing", write, opened)
-
-    def _export(self) -> None:
-        if self.preview:
-            result = self.preview.shared[0]
-            name = f"{Path(result.cubes[0].name).stem} separated"
-            self.export(name, result.files, partial(separation.export_separation, result))
-
-
-def _previews(result: SheetSeparation, progress: Progress) -> list[Preview]:
-    sides, shared = range(len(result.cubes)), [result]
-    before, after = (
-        [separation.as_bytes(separation.picture_of(cube, progress.part(1, 1))) for cube in cubes]
-        for cubes in (result.cubes, [result.cleaned(side) for side in sides])
-    )
-    behind = [
-        found.behind(after[1 - side], cube.page_shape) if found.lookup else None
-        for side, found, cube in zip(sides, result.found.sides, result.cubes, strict=True)
-    ]
-    return [
-        Preview(shared, before[s], after[s], result.removed(s), behind[s], result.flags(s)) for s in sides
-    ]
 
 
 PANEL = ShowThroughPanel

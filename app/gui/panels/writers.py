@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-from uuid import uuid4
 
 import numpy as np
 from PySide6.QtCore import QModelIndex
@@ -14,23 +12,22 @@ from inkprism.analysis.inks import MOST_INKS
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.app.casework.writer_findings import rates_sentences
 from inkprism.app.gui import dialogs
+from inkprism.app.gui.choices import DocumentChoice, RegionChoice
 from inkprism.app.gui.document import Document
-from inkprism.app.gui.panel import DocumentChoice, Panel, RegionChoice
+from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.writers_gallery import GalleryPage
 from inkprism.app.gui.plot import ChartView
-from inkprism.app.gui.widgets import Fold, Text, button, choice, column, form, group, pages, row
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, group, row
 from inkprism.app.gui.workspace import Comparing, Pin
 from inkprism.app.workflows import writers
 from inkprism.app.workflows.chart import Chart
 from inkprism.app.workflows.examples import writer_example
 from inkprism.app.workflows.galleries import Passage, describe_gallery, open_gallery
 from inkprism.app.workflows.views import BandView, Curve
+from inkprism.app.workflows.writers import WriterExamination
 from inkprism.core.colour import ink_colour
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.progress import Progress
-
-if TYPE_CHECKING:
-    from inkprism.app.workflows.writers import WriterExamination
 
 _NO_GALLERY = "Open a gallery of known writing, or enrol some under Gallery."
 
@@ -40,14 +37,13 @@ class WritersPanel(Panel):
 
     title = "Writers"
     order = 50
+    operations = ("writers identify", "writers compare")
 
     def build(self) -> None:
         self.path: Path | None = None
         self.gallery: Gallery | None = None
         self._listed: object = None
-        self.pages = pages("Identify", "Gallery", "Accuracy")
-        self.pages.currentChanged.connect(self.refresh)
-        self.body.insertWidget(0, self.pages)
+        self.pages = self.add_pages("Identify", "Gallery", "Accuracy")
         self.about = Text(role="hint")
         self.open_button = button("Open a gallery…", self._ask_gallery)
         self.within = RegionChoice(self.workspace)
@@ -57,12 +53,15 @@ class WritersPanel(Panel):
         self.ranking = QListWidget()
         self.ranking.setFixedHeight(150)
         self.ranking.clicked.connect(self._show_beside)
-        self.export_button = button("Export…", self._export)
+        self.export_button = button(
+            "Export…", lambda: self.export(self.result, "writer", writers.WRITER_FILES)
+        )
         hint = Text("Click a writer to see their sample beside the questioned writing.", "hint")
-        self._found = group(column(self.ranking, hint, self.export_button))
+        self.scope = Text(role="hint")
+        self._found = group(column(self.scope, self.ranking, hint, self.export_button))
         self.identify_button = button("Identify", self.identify, primary=True)
         self.example_button = button("Try simulated writers", self._example)
-        self.method = choice((name, name) for name in writers.METHODS)
+        self.method = Choice((name, name) for name in writers.METHODS)
         self.boxed = QCheckBox("Each region is one character (rbf, bpn)")
         expert = Fold()
         expert.form.addRow("Method", self.method)
@@ -78,12 +77,8 @@ class WritersPanel(Panel):
         for widget in (self._passage_fields, *self._pages):
             self.body.addWidget(widget)
 
-    @property
-    def examination(self) -> "WriterExamination | None":
-        return self.document.results.get(self.title) if self.document else None
-
     def refresh(self) -> None:
-        shown, found, gallery = self.pages.currentIndex(), self.examination, self.gallery
+        shown, found, gallery = self.pages.currentIndex(), self.result, self.gallery
         for index, page in enumerate(self._pages):
             page.setVisible(index == shown)
             page.setEnabled(not self.busy)
@@ -98,6 +93,7 @@ class WritersPanel(Panel):
         self._found.setVisible(found is not None)
         if found is not self._listed:
             self._listed = found
+            self.scope.setText(found.provenance.scope if found else "")
             self.ranking.clear()
             self.ranking.addItems(
                 [writers.caption_of(one) for one in found.found.candidates] if found else []
@@ -131,13 +127,11 @@ class WritersPanel(Panel):
         else:
             boxes = document.regions if self.boxed.isChecked() else ()
             work = partial(writers.examine_writer, path, self.passage(), self.method.currentData(), boxes)
+        self.examine("Comparing handwriting", work, document)
 
-        def keep(found: "WriterExamination") -> None:
-            if found.passage.cube is document.cube:
-                document.results[self.title] = found
-                document.set_overlay(found.overlay)
-
-        self.run("Comparing handwriting", work, keep, document)
+    def show_result(self, result: WriterExamination, aids: None) -> None:
+        self.pages.setCurrentIndex(0)
+        super().show_result(result, aids)
 
     def _ask_gallery(self) -> None:
         if path := dialogs.ask_file(self, "Open a gallery", "Galleries (*.h5);;All files (*)"):
@@ -147,13 +141,11 @@ class WritersPanel(Panel):
         def examine(files: tuple[Path, Path]) -> None:
             self.use_gallery(files[0], lambda: self.workspace.open(files[1], then=lambda _: self.identify()))
 
-        self.run(
-            "Making an example", partial(writer_example, self.workspace.scratch_folder / uuid4().hex), examine
-        )
+        self.run("Making an example", partial(writer_example, self.workspace.new_scratch()), examine)
 
     def _show_beside(self, index: QModelIndex) -> None:
-        if found := self.examination:
-            candidate, (rows, columns) = found.found.candidates[index.row()], found.passage.cube.page_shape
+        if found := self.result:
+            candidate, (rows, columns) = found.found.candidates[index.row()], found.cube.page_shape
             sample = writers.picture_of(candidate)[:rows, :columns]
             page = np.full((1, rows, columns), 255, np.uint8)
             page[0, : sample.shape[0], : sample.shape[1]] = sample
@@ -178,11 +170,6 @@ class WritersPanel(Panel):
             ]
             chart = Chart(lines, "Threshold", curves["score"], "%")
         self.curves.show_chart(chart)
-
-    def _export(self) -> None:
-        if found := self.examination:
-            name = f"{Path(found.passage.cube.name).stem} writer"
-            self.export(name, writers.WRITER_FILES, partial(writers.export_writer, found))
 
 
 PANEL = WritersPanel

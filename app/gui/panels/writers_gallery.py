@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
+from inkprism.analysis.writers.gallery import Gallery
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.widgets import Text, button, column, row
+from inkprism.app.workflows.galleries import Enrolment, change_gallery, enrol, enrol_folder
 from inkprism.core.progress import Progress
 
 if TYPE_CHECKING:
-    from inkprism.analysis.writers.gallery import Gallery
     from inkprism.app.gui.panels.writers import WritersPanel
-    from inkprism.app.workflows.galleries import Enrolment
 
 _LABEL = Qt.ItemDataRole.UserRole
 _MOST_REMARKS = 6
@@ -34,10 +34,8 @@ class GalleryPage(QWidget):
         self.name.textChanged.connect(self.refresh)
         self.tree.currentItemChanged.connect(self.refresh)
         self.add_button = button("Enrol this writing", self._enrol_passage)
-        self.rename_button, self.remove_button = (
-            button("Rename", self._rename),
-            button("Remove…", self._remove),
-        )
+        self.rename_button = button("Rename", self._rename)
+        self.remove_button = button("Remove…", self._remove)
         self.folder_button = button("Enrol a folder…", self._enrol_folder, primary=True)
         self.reference = QCheckBox("As a reference collection")
         hint = Text("The folder needs a subfolder for each writer, with their pages in it.", "hint")
@@ -63,8 +61,6 @@ class GalleryPage(QWidget):
             QTreeWidgetItem(writers[sample.writer], [sample.name]).setData(0, _LABEL, sample.label)
 
     def _enrol_folder(self) -> None:
-        from inkprism.app.workflows.galleries import enrol_folder
-
         as_reference = self.reference.isChecked()
         if folder := dialogs.ask_folder(self, "Enrol a folder of writers"):
             self._enrol(
@@ -74,16 +70,14 @@ class GalleryPage(QWidget):
             )
 
     def _enrol_passage(self) -> None:
-        from inkprism.app.workflows.galleries import enrol
-
         passage, writer = self._panel.passage(), self.name.text()
         self._enrol(lambda path, progress: enrol(path, [passage.sample(writer)], progress))
 
-    def _enrol(self, work: Callable[[Path, Progress], "Enrolment"]) -> None:
+    def _enrol(self, work: Callable[[Path, Progress], Enrolment]) -> None:
         panel = self._panel
         path = panel.path or dialogs.ask_save(self, "Start a gallery", "Gallery.h5", "Galleries (*.h5)")
 
-        def done(enrolment: "Enrolment") -> None:
+        def done(enrolment: Enrolment) -> None:
             panel.path, panel.gallery = path, enrolment.gallery
             lines = enrolment.lines
             more = [f"And {len(lines) - _MOST_REMARKS} more."] * (len(lines) > _MOST_REMARKS)
@@ -105,9 +99,7 @@ class GalleryPage(QWidget):
         item = self.tree.currentItem()
         return item.data(0, _LABEL) if item else ""
 
-    def _change(self, change: Callable[["Gallery"], "Gallery"]) -> None:
-        from inkprism.app.workflows.galleries import change_gallery
-
+    def _change(self, change: Callable[[Gallery], Gallery]) -> None:
         panel = self._panel
         if path := panel.path:
             panel.run(

@@ -8,7 +8,7 @@ from inkprism.app.gui.theme import icon
 from inkprism.app.gui.viewer.band_slider import BandSlider
 from inkprism.app.gui.viewer.canvas import Canvas
 from inkprism.app.gui.viewer.tools import PAN, RULER
-from inkprism.app.gui.widgets import choice, group, icon_button, row
+from inkprism.app.gui.widgets import Choice, group, icon_button, row
 from inkprism.app.gui.workspace import Comparing, Workspace
 from inkprism.app.workflows.views import BandView, FalseColourView, PictureView, TrueColourView
 from inkprism.core.cube import Cube
@@ -46,7 +46,7 @@ class ToolBar(QWidget):
         self.brush_width.setToolTip("Brush width")
         self.brush_width.setValue(round(2 * canvas.sketch.brush_radius_px))
         self.brush_width.valueChanged.connect(self._set_brush_width)
-        self.comparing = choice((way.value, way) for way in Comparing)
+        self.comparing = Choice((way.value, way) for way in Comparing)
         self.comparing.setFixedWidth(122)
         self.comparing.setToolTip("Pin this view, then choose another band, view or document to compare")
         self.comparing.activated.connect(lambda: workspace.compare(Comparing(self.comparing.currentText())))
@@ -98,7 +98,7 @@ class BandBar(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.views = choice()
+        self.views = Choice()
         self.views.setFixedWidth(200)
         self.views.activated.connect(lambda: self.show_view(self.views.currentText()))
         self.slider = BandSlider()
@@ -107,7 +107,7 @@ class BandBar(QWidget):
         self._band_name = QLabel()
         self._band_name.setFixedWidth(72)
         self._sweep = group(row(self.play_button, self.slider, self._band_name))
-        self.channels = [choice() for _ in "RGB"]
+        self.channels = [Choice() for _ in "RGB"]
         parts: list[QWidget] = []
         for name, channel in zip(("Red", "Green", "Blue"), self.channels, strict=True):
             channel.activated.connect(lambda: self.show_view(FALSE_COLOUR))

@@ -130,12 +130,15 @@ class Spectra(QWidget):
             if region in self._measured
         )
         x_title, x = band_axis(cube)
-        title_axes(self.plot, x_title, value_title(cube))
+        has_channels = cube.kind is Kind.PICTURE and not cube.wavelengths_nm
+        ticks = [[(place, cube.band_name(band)) for band, place in enumerate(x)]] if has_channels else None
+        self.plot.getAxis("bottom").setTicks(ticks)
+        title_axes(self.plot, "Channel" if has_channels else x_title, value_title(cube))
         for curve in self.curves:
             add_curve(self.plot, x, curve)
         self.plot.addItem(self.pointer_curve)
         self.plot.addItem(self._marker, ignoreBounds=True)
-        self.plot.setXRange(x[0], x[-1], padding=0.01)
+        self.plot.setXRange(x[0], x[-1], padding=0.1 if has_channels else 0.01)
         if cube.kind is Kind.COUNTS:
             self.plot.enableAutoRange(axis="y")
         else:  # a still axis, so that spectra can be compared as the pointer moves

@@ -10,7 +10,10 @@ from inkprism.app.gui.viewer.histogram import Histogram
 from inkprism.app.gui.viewer.spectra import Spectra
 from inkprism.app.gui.widgets import column, group, row
 from inkprism.app.gui.workspace import Workspace
+from inkprism.core.cube import Kind
 from inkprism.core.display import Levels
+
+_CONTRAST_PX = 190
 
 
 class Viewer(QSplitter):
@@ -33,8 +36,8 @@ class Viewer(QSplitter):
         contrast_layout = column(self.lock, self.histogram, spacing=4)
         contrast_layout.setContentsMargins(8, 5, 8, 8)
         contrast_layout.setStretch(1, 1)
-        contrast = group(contrast_layout)
-        contrast.setFixedWidth(190)
+        self._contrast = contrast = group(contrast_layout)
+        contrast.setMinimumWidth(_CONTRAST_PX)
         self.addWidget(group(page))
         self.addWidget(group(row(self.spectra, contrast, spacing=0)))
         self.setHandleWidth(2)
@@ -58,6 +61,10 @@ class Viewer(QSplitter):
         self.canvas.compare(self._workspace.comparing)
         if document:
             self.canvas.set_page(document.cube.page_shape)
+            # A grey scan has no spectrum, so its histogram gets the room.
+            is_grey = document.cube.kind is Kind.PICTURE and document.cube.bands == 1
+            self.spectra.setVisible(not is_grey)
+            self._contrast.setMaximumWidth(self.maximumWidth() if is_grey else _CONTRAST_PX)
         self.canvas.update()
         self.lock.setChecked(document is not None and document.locked_levels is not None)
         self.histogram.show_plane(layer.rendering.plane if layer else None, layer.levels if layer else None)
