@@ -37,7 +37,7 @@ class SerialLink:
             self._port = serial.Serial(
                 self.port_name, baud, timeout=_QUIET_S, write_timeout=self.timeout_s, exclusive=True
             )
-        except (OSError, ValueError) as error:
+        except Exception as error:  # pyserial also lets termios.error through, which is no OSError
             raise DeviceError(_why_not_opened(self.port_name, error)) from error
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """A printing process, learnt from genuine prints and from any known copies."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +14,8 @@ from inkprism.core.progress import SILENT, Progress
 
 FEWEST_PRINTS = 5
 _FOLDS = 3
+_EPOCHS = 8
+_DOTS_A_STEP = 20_000  # between chances to cancel
 _MOST_TRAINING_DOTS = 100_000  # of each kind
 
 Print = tuple[str, Pattern]
@@ -30,16 +31,21 @@ class DotNetwork:
     output: Floats
 
     @classmethod
-    def learn(cls, genuine: Sequence[Floats], copies: Sequence[Floats]) -> "DotNetwork":
+    def learn(cls, genuine: Sequence[Floats], copies: Sequence[Floats], progress: Progress) -> "DotNetwork":
         """Learn from the `dot_features` of prints."""
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
         rng, kinds = np.random.default_rng(0), [np.vstack(prints) for prints in (copies, genuine)]
         count = min(max(*map(len, kinds), 30_000), _MOST_TRAINING_DOTS)
-        network = MLPClassifier((48,), batch_size=512, learning_rate_init=0.004, max_iter=8, random_state=0)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(np.vstack([rng.choice(dots, count) for dots in kinds]), np.repeat([0, 1], count))
+        dots, is_genuine = np.vstack([rng.choice(kind, count) for kind in kinds]), np.repeat([0, 1], count)
+        order = np.concatenate([rng.permutation(len(dots)) for _ in range(_EPOCHS)])
+        network = MLPClassifier(
+            (48,), batch_size=512, learning_rate_init=0.004, shuffle=False, random_state=0
+        )
+        steps = np.array_split(order, len(order) // _DOTS_A_STEP)
+        for done, step in enumerate(steps):
+            progress.report(done / len(steps), "Learning from the copies")
+            network.partial_fit(dots[step], is_genuine[step], classes=[0, 1])
         return cls(
             network.coefs_[0], network.intercepts_[0], np.append(network.coefs_[1], network.intercepts_[1])
         )
@@ -112,18 +118,18 @@ def learn_model(
         features = [[dot_features(pattern) for _, pattern in prints] for prints in (genuine, copies)]
         folds, odds = _folds(genuine, copies), [np.empty(len(genuine)), np.empty(len(copies))]
         for fold in range(_FOLDS):
-            progress.report(fold / (_FOLDS + 1), "Learning from the copies")
-            network = DotNetwork.learn(
-                *([f[i] for i in np.flatnonzero(k != fold)] for f, k in zip(features, folds, strict=True))
-            )
+            known = [[f[i] for i in np.flatnonzero(k != fold)] for f, k in zip(features, folds, strict=True)]
+            network = DotNetwork.learn(known[0], known[1], progress.part(0.2 * fold, 0.2 * (fold + 1)))
             for own, held, scores in zip(features, folds, odds, strict=True):
                 scores[held == fold] = [network.log_odds(own[i]).mean() for i in np.flatnonzero(held == fold)]
-        network = DotNetwork.learn(features[0], features[1])
+        network = DotNetwork.learn(features[0], features[1], progress.part(0.2 * _FOLDS, 0.8))
+    progress.report(0.8, "Fitting the paper's model")
     original = estimate(
         np.sum([level_counts(pattern) for pattern in patterns], axis=0), Channel(80, 35, 170, 35)
     )
     copy = None
     if copies:
+        progress.report(0.9, "Fitting the paper's model")
         counts = np.sum([level_counts(pattern) for _, pattern in copies], axis=0)
         copy = estimate(counts, replace(original, flipped=0.05), (*PARAMETERS, "flipped"))
     return CodeModel(

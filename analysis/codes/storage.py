@@ -4,12 +4,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from inkprism.analysis.codes.channel import Channel
 from inkprism.analysis.codes.model import CodeModel, DotNetwork
-from inkprism.core.formats.profile import check_format, read_array, reading
+from inkprism.core.formats.hdf5_files import check_format, create_hdf5, open_hdf5, read_array, reading
 
 FORMAT = "inkprism-code-model"
 FORMAT_VERSION = 1
@@ -18,14 +17,14 @@ FORMAT_VERSION = 1
 def save_model(path: Path, model: CodeModel) -> None:
     """Write a model as a new file. It holds no template, so it gives no secret away."""
     record = json.dumps(asdict(model), default=np.ndarray.tolist).encode()
-    with h5py.File(path, "w") as file:
+    with create_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
         file.create_dataset("record", data=np.frombuffer(record, np.uint8), fletcher32=True)
 
 
 def load_model(path: Path) -> CodeModel:
     """Read what `save_model` wrote."""
-    with reading(path, "code model"), h5py.File(path, "r", locking=False) as file:
+    with reading(path, "code model"), open_hdf5(path) as file:
         check_format(file, FORMAT, FORMAT_VERSION)
         record = json.loads(
             read_array(file, "record", None).tobytes(),

@@ -6,7 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from inkprism.analysis.writers.codebook import Codebook
@@ -14,7 +13,7 @@ from inkprism.analysis.writers.gallery import Gallery, Model
 from inkprism.analysis.writers.matcher import Matcher
 from inkprism.analysis.writers.samples import Encoder, Sample
 from inkprism.analysis.writers.trials import Trials
-from inkprism.core.formats.profile import check_format, reading
+from inkprism.core.formats.hdf5_files import check_format, create_hdf5, open_hdf5, reading
 
 FORMAT = "inkprism-gallery"
 FORMAT_VERSION = 1
@@ -45,7 +44,7 @@ def save_gallery(path: Path, gallery: Gallery) -> None:
             f"{name}/{key}": array for name, part in parts.items() for key, array in vars(part).items()
         }
     arrays["record"] = np.frombuffer(json.dumps(record).encode(), np.uint8)
-    with h5py.File(path, "w") as file:
+    with create_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
         for name, array in arrays.items():
             file.create_dataset(name, data=array, fletcher32=array.size > 0)
@@ -53,7 +52,7 @@ def save_gallery(path: Path, gallery: Gallery) -> None:
 
 def load_gallery(path: Path) -> Gallery:
     """Read what `save_gallery` wrote."""
-    with reading(path, "writer gallery"), h5py.File(path, "r", locking=False) as file:
+    with reading(path, "writer gallery"), open_hdf5(path) as file:
         check_format(file, FORMAT, FORMAT_VERSION)
         record = json.loads(file["record"][()].tobytes())
         if not record["samples"]:

@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 def run_window(begin: Callable[["MainWindow"], object]) -> int:
     """Open the window, call `begin` with it, and return the exit status once it is closed."""
     check_qt()
+    gc.disable()  # loading makes no garbage, and the window collects for itself from then on
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
@@ -35,5 +37,6 @@ def run_window(begin: Callable[["MainWindow"], object]) -> int:
     sys.excepthook = lambda kind, error, trace: window.workspace.report(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
+    gc.freeze()  # spares every collection, and the exit, a walk through the libraries
     begin(window)
     return application.exec()

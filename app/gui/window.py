@@ -63,10 +63,6 @@ class MainWindow(QMainWindow):
         self.tasks.setObjectName("tasks")
         self._panels = QStackedWidget()
         self._panels.setMinimumWidth(330)
-        for kind in _panel_kinds():
-            workspace.panels[kind.title] = panel = kind(workspace)
-            self._panels.addWidget(panel)
-            self.tasks.addTab(kind.title)
         self.tasks.currentChanged.connect(self._panels.setCurrentIndex)
 
         self.error = Text(role="error")
@@ -76,8 +72,8 @@ class MainWindow(QMainWindow):
         self._errors: list[str] = []
         self._centre = QStackedWidget()
         self._centre.addWidget(self._welcome())
-        self._centre.addWidget(self.viewer)
         self._splitter = QSplitter(handleWidth=2, childrenCollapsible=False)
+        self.setCentralWidget(self._splitter)
         for part in (self.sidebar, group(column(self._banner, self._centre, spacing=0)), self._panels):
             self._splitter.addWidget(part)
         self._banner.hide()
@@ -88,7 +84,12 @@ class MainWindow(QMainWindow):
         header = group(row(self.menus, None, self.tasks))  # in one line, to leave the height to the page
         header.setObjectName("header")
         self.setMenuWidget(header)
-        self.setCentralWidget(self._splitter)
+        # Filled last, since Qt styles a widget anew each time that its ancestors change.
+        self._centre.addWidget(self.viewer)
+        for kind in _panel_kinds():
+            workspace.panels[kind.title] = panel = kind(workspace)
+            self._panels.addWidget(panel)
+            self.tasks.addTab(kind.title)
         self.readout = QLabel()
         self.statusBar().addPermanentWidget(self.readout)
         self.statusBar().setSizeGripEnabled(False)
@@ -198,7 +199,8 @@ class MainWindow(QMainWindow):
     def _follow_document(self) -> None:
         document = self.workspace.current
         self._centre.setCurrentIndex(int(document is not None))
-        self.setWindowTitle(f"{document.cube.name} – Inkprism" if document else "Inkprism")
+        name = document.cube.name.replace("[*]", "[*][*]") if document else ""  # Qt's mark for unsaved work
+        self.setWindowTitle(f"{name} – Inkprism" if name else "Inkprism")
         if document and not self.sidebar.documents.hasFocus():
             self.viewer.canvas.setFocus()
 

@@ -35,18 +35,16 @@ def code_example(folder: Path, progress: Progress = SILENT) -> tuple[Path, Path,
     random, printer = np.random.default_rng(0), Printer()
     forger = Forger(printer, random)
     for code in range(5):
-        progress.report(code / 15, "Printing example codes")
         generate_code(template := folder / "templates" / f"code{code}.png", "example", 48, 2, 1200, str(code))
         for number in range(3):
+            progress.report(0.4 * (3 * code + number) / 15, "Printing example codes")
             genuine = printer.print(open_template(template), random)
             for kind, paper in (("originals", genuine), ("copies", forger.copy(genuine, random))):
                 picture = np.rint(255 * Camera().hand_held(random).photograph(paper, random)).astype(np.uint8)
                 place = folder / ("questioned" if code == 4 else "") / kind
                 questioned = save_scan(place / f"code{code}_{number}.tif", picture)
-    model, folders = (
-        folder / "example model.h5",
-        (folder / name for name in ("templates", "originals", "copies")),
-    )
+    model = folder / "example model.h5"
+    folders = (folder / name for name in ("templates", "originals", "copies"))
     enrol_codes(model, *folders, progress=progress.part(0.4, 1))
     return model, template, questioned
 

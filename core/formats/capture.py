@@ -16,14 +16,15 @@ from inkprism.core.calibration import Window
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError
 from inkprism.core.files import flush_to_disk
-from inkprism.core.formats.profile import (
+from inkprism.core.formats.hdf5_files import (
     HDF5_LAYOUT,
     check_format,
+    create_hdf5,
+    open_hdf5,
     read_array,
-    read_profile,
     reading,
-    write_profile,
 )
+from inkprism.core.formats.profile import read_profile, write_profile
 from inkprism.core.profile import Profile
 
 FORMAT = "inkprism-capture"
@@ -63,7 +64,7 @@ class CaptureWriter:
         self.bands_done = 0
         self._profile = profile
         self.partial_path = _claim_partial_name(path)
-        self._file = h5py.File(self.partial_path, "w", libver=HDF5_LAYOUT, locking=False, rdcc_nbytes=0)
+        self._file = create_hdf5(self.partial_path, libver=HDF5_LAYOUT, rdcc_nbytes=0)
         try:
             self._reserve(_stored_bytes(profile))
             self._lay_out(patch_in_view)
@@ -152,7 +153,7 @@ class CaptureWriter:
 def is_capture(path: Path) -> bool:
     """Return whether a file is a capture, finished or not. Never raises."""
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with open_hdf5(path) as file:
             return bool(file.attrs.get("format") == FORMAT)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError):
         return _begins_as_capture(path)
@@ -161,7 +162,7 @@ def is_capture(path: Path) -> bool:
 def open_capture(path: Path) -> Cube:
     """Open a capture as reflectance, derived on demand from its counts, with NaN where they clipped."""
     with reading(path, "capture"):
-        file = h5py.File(path, "r", locking=False)
+        file = open_hdf5(path)
         check_format(file, FORMAT, FORMAT_VERSION)
         done, planned = int(file.attrs["bands_done"]), int(file.attrs["bands_planned"])
         if not done:

@@ -13,6 +13,7 @@ from inkprism.core.arrays import Array
 from inkprism.core.cube import ALL, Cube, Kind
 from inkprism.core.errors import InputError
 from inkprism.core.formats.draft import Draft
+from inkprism.core.formats.hdf5_files import open_hdf5
 from inkprism.core.formats.limits import check_loadable, check_size, decoding
 from inkprism.core.formats.marks import MARKS_KEY, apply_marks
 from inkprism.core.formats.options import ReadOptions
@@ -21,6 +22,11 @@ from inkprism.core.formats.variables import WAVELENGTH_NAME, Variable, find_cube
 
 _CHUNK_CACHE_BYTES = 64 * 2**20
 _LARGE_CHUNK_PIXELS = 512 * 512
+_NOT_DOCUMENTS = {
+    "inkprism-profile": "a rig's profile, to open under Capture",
+    "inkprism-gallery": "a gallery, to open under Writers",
+    "inkprism-code-model": "a printer's model, to choose under Codes",
+}
 _BAND_LABEL = re.compile(rf"(?i:bands?|channels?|spectral)|(?i:{WAVELENGTH_NAME.pattern[4:]})")
 
 
@@ -42,8 +48,10 @@ def read(path: Path, options: ReadOptions) -> Draft:
         is_matlab = stream.read(6) == b"MATLAB"
     if not h5py.is_hdf5(path):
         raise InputError(f"{path} is not an HDF5 file, or its beginning is damaged.")
-    file = h5py.File(path, "r", locking="best-effort", rdcc_nbytes=_CHUNK_CACHE_BYTES, rdcc_nslots=10_007)
+    file = open_hdf5(path, locking="best-effort", rdcc_nbytes=_CHUNK_CACHE_BYTES, rdcc_nslots=10_007)
     try:
+        if use := _NOT_DOCUMENTS.get(_text(file, "format")):
+            raise InputError(f"{path} is not a document, but {use}.")
         variables, signals = _variables(path, file, is_matlab)
         draft = find_cube(
             path,

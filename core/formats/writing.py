@@ -189,13 +189,12 @@ def _write_tiff(
 def _write_hdf5(
     cube: Cube, path: Path, dtype: np.dtype[Any], marks: dict[str, Any], progress: Progress
 ) -> None:
-    import h5py
 
     from inkprism.core.formats.capture import mark_nxdata
-    from inkprism.core.formats.profile import HDF5_LAYOUT
+    from inkprism.core.formats.hdf5_files import HDF5_LAYOUT, create_hdf5
 
     height = _block_rows(cube)
-    with h5py.File(path, "w", libver=HDF5_LAYOUT, locking=False) as file:
+    with create_hdf5(path, libver=HDF5_LAYOUT) as file:
         # Fixed-length text, which unlike the variable kind lies under HDF5's checksums.
         file.attrs[MARKS_KEY] = np.bytes_(json.dumps(marks))
         file["entry/title"] = np.bytes_(_title(cube))

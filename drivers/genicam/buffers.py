@@ -31,6 +31,10 @@ def poll(acquirer: Any, features: Features) -> Image | None:
     """Return the next complete frame, if one is waiting, and hand its buffer back."""
     # Raw, because harvesters' own decoding leaves the padding in padded rows.
     buffer = acquirer.try_fetch(timeout=_POLL_S, is_raw=True)
+    if isinstance(buffer, list):  # one for each of the camera's streams, of which the first carries pictures
+        buffer, *others = buffer
+        for other in filter(None, others):
+            other.parent.queue_buffer(other)
     if not buffer:
         return None
     seen_at_s = time.perf_counter()

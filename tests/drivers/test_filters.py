@@ -278,3 +278,14 @@ def test_a_silent_port_can_be_cancelled_promptly(serial_filter):
     with pytest.raises(CancelledError):
         make_filter(serial_filter.spec + ";timeout_ms=60000").open(progress)
     assert time.monotonic() - start_s < 10
+
+
+def test_a_port_that_fails_while_it_is_set_up(serial_filter, opened, monkeypatch):
+    termios = pytest.importorskip("termios")
+
+    def unplugged(*_):
+        raise termios.error(5, "Input/output error")
+
+    monkeypatch.setattr(termios, "tcflush", unplugged)
+    with pytest.raises(DeviceError, match="cable"):
+        opened(serial_filter.spec)

@@ -52,6 +52,12 @@ def test_the_camera_is_made_linear(genicam_camera, opened):
     assert camera.settings == {"PixelFormat": "Mono12", "BlackLevel": "2.0"}
 
 
+def test_a_camera_with_a_second_stream(genicam_camera, opened, monkeypatch):
+    fetch = genicam_camera.try_fetch
+    monkeypatch.setattr(genicam_camera, "try_fetch", lambda **given: [fetch(**given), None])
+    assert is_fresh(shoot(opened(genicam_camera.spec), 0.02))
+
+
 def test_gamma_behind_a_switch_is_switched_off(genicam_camera, opened):
     genicam_camera.features["GammaEnable"] = True
     genicam_camera.deaf_to = {"Gamma"}
