@@ -1,6 +1,6 @@
 """Accuracy of the default writer method. Thresholds come from each gallery, never from the queries.
 
-    python benchmarks/writers.py DATA [arabic csafe sessions cedar] [--tuning]
+    python benchmarks/writers.py DATA [arabic csafe sheets cedar] [--tuning]
 
 DATA holds SET/WRITER/SAMPLE.png. Queries are by the half of the writers that was not used in tuning.
 """
@@ -14,9 +14,10 @@ import numpy as np
 from PIL import Image
 
 from inkprism.analysis.mask import mask_of_grey
-from inkprism.analysis.writers.gallery import Gallery, on_all_cores
+from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.identify import Outcome, identify
 from inkprism.analysis.writers.samples import Handwriting, Sample
+from inkprism.core.cores import on_all_cores
 from inkprism.core.progress import SILENT
 
 
@@ -140,7 +141,7 @@ def csafe(folder, is_query):
     small_galleries(known, lines)
 
 
-def sessions(folder, is_query):
+def sheets(folder, is_query):
     """Other sheets, and often other texts and days, among 35 more writers."""
     known = [(p.parent.name, read(p)) for p in sorted(folder.glob("csafe_single/*/*.png"))]
     del known[0]  # filed as w0003, but it is a line cut from a sheet of w0001
@@ -163,7 +164,7 @@ def cedar(folder, is_query):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("sets", nargs="*", default=["arabic", "csafe", "sessions", "cedar"])
+    parser.add_argument("sets", nargs="*", default=["arabic", "csafe", "sheets", "cedar"])
     parser.add_argument("--tuning", action="store_true", help="query with the writers used in tuning")
     options = parser.parse_args()
     for name in options.sets:

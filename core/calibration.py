@@ -173,7 +173,7 @@ class Alignment:
 
 def _between(knots: Floats, length: int, part: slice) -> Floats:
     """Return some of `length` rows, linear between rows of knots that are spread evenly over them."""
-    places = np.linspace(0, len(knots) - 1, length, dtype=np.float32)[part]
+    places = np.arange(*part.indices(length)) * ((len(knots) - 1) / max(length - 1, 1))
     before = np.minimum(places.astype(int), len(knots) - 2)
     rows: Floats = np.diff(knots, axis=0).take(before, axis=0)
     rows *= (places - before).astype(np.float32)[:, None]

@@ -154,6 +154,13 @@ class Cube:
         if _stamps(self.files) != self.stamps:
             raise InputError(f"{self.name} was changed, moved or removed after it was opened. Open it again.")
 
+    def is_read_like(self, other: "Cube") -> bool:
+        """Return whether both are the same state of the same files, read in the same way."""
+        ours, theirs = (
+            ([file.resolve() for file in c.files], c.read_options, c.stamps) for c in (self, other)
+        )
+        return self is other or (bool(self.files) and ours == theirs)
+
     def band_name(self, index: int) -> str:
         """Return "550 nm", a picture's channel, or "Band 7" (counted from 1) without wavelengths."""
         if self.wavelengths_nm is not None:

@@ -118,16 +118,20 @@ class Region:
         """Undo `to_record`."""
         if record["format"] != FORMAT:
             raise ValueError("it is of another format")
-        if record["version"] > FORMAT_VERSION:
+        if int(record["version"]) > FORMAT_VERSION:
             raise ValueError("it was saved by a newer Inkprism; please update")
         shapes = tuple(
             Shape(
-                Tool(s["tool"]), tuple((float(x), float(y)) for x, y in s["points"]), s.get("radius_px", 0.0)
+                Tool(str(s["tool"]).strip().lower()),
+                tuple((float(x), float(y)) for x, y in s["points"]),
+                float(s.get("radius_px") or 0),
             )
             for s in record["shapes"]
         )
         page = record.get("page_shape")
-        return cls(shapes, str(record["name"]), (int(page[0]), int(page[1])) if page else None)
+        return cls(
+            shapes, str(record.get("name") or cls.name), (int(page[0]), int(page[1])) if page else None
+        )
 
 
 def parse_region(text: str) -> Region:
@@ -146,9 +150,11 @@ def load_region(path: Path) -> Region:
         return Region.from_record(json.loads(path.read_bytes()))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not a usable region: line {error.lineno} is not valid JSON.") from error
     except KeyError as error:
         raise InputError(f"{path} is not a usable region: it lacks {error}.") from error
-    except (ValueError, TypeError, IndexError, RecursionError) as error:
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is not a usable region: {error}.") from error
 
 

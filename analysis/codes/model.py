@@ -50,6 +50,15 @@ class DotNetwork:
             network.coefs_[0], network.intercepts_[0], np.append(network.coefs_[1], network.intercepts_[1])
         )
 
+    @classmethod
+    def mean_of(cls, networks: Sequence["DotNetwork"]) -> "DotNetwork":
+        """Return the one wider network whose log odds are the mean of theirs."""
+        weights, offsets = zip(*((one.output[:-1], one.output[-1]) for one in networks), strict=True)
+        output = np.append(np.concatenate(weights), sum(offsets)) / len(networks)
+        return cls(
+            np.hstack([one.hidden for one in networks]), np.hstack([one.bias for one in networks]), output
+        )
+
     def log_odds(self, features: Floats) -> Floats:
         """Return how much each dot speaks for a genuine print."""
         return np.maximum(features @ self.hidden + self.bias, 0) @ self.output[:-1] + self.output[-1]
@@ -117,12 +126,17 @@ def learn_model(
     if len(copies) >= FEWEST_PRINTS:
         features = [[dot_features(pattern) for _, pattern in prints] for prints in (genuine, copies)]
         folds, odds = _folds(genuine, copies), [np.empty(len(genuine)), np.empty(len(copies))]
+        networks = []
         for fold in range(_FOLDS):
             known = [[f[i] for i in np.flatnonzero(k != fold)] for f, k in zip(features, folds, strict=True)]
-            network = DotNetwork.learn(known[0], known[1], progress.part(0.2 * fold, 0.2 * (fold + 1)))
+            network = DotNetwork.learn(
+                known[0], known[1], progress.part(0, 0.8).part(fold / _FOLDS, (fold + 1) / _FOLDS)
+            )
+            networks.append(network)
             for own, held, scores in zip(features, folds, odds, strict=True):
                 scores[held == fold] = [network.log_odds(own[i]).mean() for i in np.flatnonzero(held == fold)]
-        network = DotNetwork.learn(features[0], features[1], progress.part(0.2 * _FOLDS, 0.8))
+        # One trained afresh on everything would drift from the scores that set the threshold.
+        network = DotNetwork.mean_of(networks)
     progress.report(0.8, "Fitting the paper's model")
     original = estimate(
         np.sum([level_counts(pattern) for pattern in patterns], axis=0), Channel(80, 35, 170, 35)

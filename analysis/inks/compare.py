@@ -36,21 +36,14 @@ def compare_entries(
     The masks may take in paper and printed rules. The cubes may be the same, or differ in paper, light,
     resolution and bands; more is then needed to distinguish the entries.
     """
-    one_capture = cube_a is cube_b or (bool(cube_a.files) and cube_a.files == cube_b.files)
+    one_capture = cube_a.is_read_like(cube_b)  # one file may hold several pages, each captured apart
     try:
         cubes = _on_shared_bands(cube_a, cube_b)
         writings = _read(cubes, (mask_a, mask_b), progress.part(0, 0.7))
     except _InconclusiveError as error:
         nothing = Entry(np.full(cube_a.bands, np.nan), np.full(cube_a.bands, np.nan), 0)
-        return Comparison(
-            Outcome.INCONCLUSIVE,
-            str(error),
-            0,
-            STRENGTH_NEEDED,
-            None,
-            cube_a.wavelengths_nm,
-            (nothing, nothing),
-        )
+        unmeasured = 0, STRENGTH_NEEDED, None, cube_a.wavelengths_nm, (nothing, nothing)
+        return Comparison(Outcome.INCONCLUSIVE, str(error), *unmeasured)
     materials = [_materials(writing, progress.part(0.7, 0.9)) for writing in writings]
     contrasts = [(_contrast(writings, groups, one_capture), groups) for groups in product(*materials)]
     contrast, groups = min(contrasts, key=lambda found: found[0].strength / found[0].needed)

@@ -1,14 +1,10 @@
 """Known writing, and all that is learnt from it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import cpu_count
-from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from inkprism.analysis.writers.codebook import Codebook, unit
 from inkprism.analysis.writers.descriptors import Descriptors, describe_outline, describe_path
@@ -17,11 +13,10 @@ from inkprism.analysis.writers.samples import ENOUGH_TEXT, HALVES, OUTLINE, WHOL
 from inkprism.analysis.writers.trace import Trace, same_layout
 from inkprism.analysis.writers.trials import Trials, run_trials
 from inkprism.core.arrays import Array, Floats
+from inkprism.core.cores import on_all_cores
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
-T = TypeVar("T")
-U = TypeVar("U")
 MOST_SAMPLES = 20_000
 FEWEST_WRITERS = 3
 _COPY_LIKENESS = 1.5  # more alike than a hand is to itself
@@ -100,14 +95,10 @@ class Gallery:
         samples = dict(enumerate(self.samples))
         for index in self._named(label):
             old = samples[index]
-            whole = (
-                f"{name}/{old.name}"
-                if label == old.writer
-                else name
-                if "/" in name
-                else f"{old.writer}/{name}"
-            )
-            writer, _, own_name = whole.partition("/")
+            if label == old.writer:
+                writer, own_name = name, old.name
+            else:
+                writer, own_name = name.split("/", 1) if "/" in name else (old.writer, name)
             samples[index] = replace(old, writer=checked_name(writer), name=checked_name(own_name))
         if len({sample.label for sample in samples.values()}) < len(samples):
             raise InputError(f"“{name}” would hold two samples of one name. Rename one of them first.")
@@ -176,20 +167,6 @@ def similarities(vectors: Array, known: Array) -> Floats:
     return np.hstack(
         [ours @ unit(known[at : at + 500].astype(np.float32)).T for at in range(0, len(known), 500)]
     )
-
-
-def on_all_cores(work: Callable[[T], U], items: Iterable[T], progress: Progress, activity: str) -> list[U]:
-    """Return the results of some work on each item, in order."""
-    waiting, results = list(items), []
-    pool = ThreadPoolExecutor(cpu_count())
-    try:
-        with threadpool_limits(1):
-            for result in pool.map(work, waiting):
-                results.append(result)
-                progress.report(len(results) / len(waiting), f"{activity} {len(results)} of {len(waiting)}")
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return results
 
 
 def _learn_encoder(samples: Sequence[Sample], progress: Progress) -> Encoder:

@@ -6,11 +6,12 @@ import numpy as np
 
 from inkprism.analysis.writers import ashok, sreeraj
 from inkprism.analysis.writers.characters import cut_characters, measure_character
-from inkprism.analysis.writers.gallery import FEWEST_WRITERS, Gallery, on_all_cores
+from inkprism.analysis.writers.gallery import FEWEST_WRITERS, Gallery
 from inkprism.analysis.writers.identify import Candidate, Identification, Outcome
 from inkprism.analysis.writers.samples import Handwriting
 from inkprism.analysis.writers.trials import SHORTLIST
 from inkprism.core.arrays import Floats, Mask
+from inkprism.core.cores import on_all_cores
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 

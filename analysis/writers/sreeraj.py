@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from inkprism.analysis.writers.gallery import on_all_cores
 from inkprism.core.arrays import Array, Floats, Mask
+from inkprism.core.cores import on_all_cores
 from inkprism.core.progress import SILENT, Progress
 
 CLASSIFIERS = ("chi2", "euclidean", "bayes", "knn", "svm", "adaboost")

@@ -170,3 +170,8 @@ class Case:
 def label_of(entry: Entry) -> str:
     """Return an exhibit's or a result's label, such as E1 or R2."""
     return str(entry["folder"]).partition("/")[2]
+
+
+def title_of(exhibit: Entry) -> str:
+    """Return what an exhibit is called: its document's name, or that of a file that could not be opened."""
+    return str(exhibit["details"].get("document", exhibit["details"]["name"]))

@@ -1,7 +1,7 @@
 """The report of a case, with the items that ISO/IEC 17025 asks for."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from reportlab.platypus import KeepTogether
 
-from inkprism.app.casework.case import FIELDS, Case, label_of
+from inkprism.app.casework.case import FIELDS, Case, label_of, title_of
 from inkprism.app.casework.methods import Method
 from inkprism.app.casework.trail import Entry
 from inkprism.app.casework.typesetting import facts, picture, text, write_pdf
@@ -51,10 +51,8 @@ def write_report(case: Case, path: Path, methods: Mapping[str, Method], progress
         text("Summary of observations", "heading"),
         *(text(f"{label_of(r)} ({_inputs(r)}). {r['details']['record']['finding']}") for r in results),
         text("The results relate only to the items examined, as received. No sample was taken.", "small"),
-        text("Items examined", "heading"),
-        *(part for exhibit in exhibits for part in _exhibit(exhibit)),
-        text("Examinations", "heading"),
-        *(KeepTogether(_result(case, result, methods)) for result in shown),
+        *_section("Items examined", map(_exhibit, exhibits)),
+        *_section("Examinations", (_result(case, result, methods) for result in shown)),
         facts(stated("deviations", "external")),
         *[text("Examiner's notes and transcriptions", "heading")] * bool(notes),
         *(part for note in notes for part in _note(note)),
@@ -83,6 +81,12 @@ def write_report(case: Case, path: Path, methods: Mapping[str, Method], progress
     write_pdf(path, story, details["title"], f"Report {number}", "SIMULATED DATA" * bool(simulated), progress)
 
 
+def _section(heading: str, items: Iterable[list[Any]]) -> list[Any]:
+    """Keep each item on one page where it fits, and the heading with the first."""
+    first, *others = list(items) or [[]]
+    return [KeepTogether(item) for item in ([text(heading, "heading"), *first], *others)]
+
+
 def _exhibit(entry: Entry) -> list[Any]:
     about = entry["details"]
     rows = [(key.capitalize(), about[key]) for key in ("page", "side") if about.get(key)]
@@ -90,7 +94,7 @@ def _exhibit(entry: Entry) -> list[Any]:
     hashes = [
         text(f"SHA-256 {digest}  {Path(name).name}", "small") for name, digest in entry["files"].items()
     ]
-    return [text(f"{label_of(entry)}: {about['name']}", "subheading"), facts(rows), *hashes]
+    return [text(f"{label_of(entry)}: {title_of(entry)}", "subheading"), facts(rows), *hashes]
 
 
 def _result(case: Case, entry: Entry, methods: Mapping[str, Method]) -> list[Any]:

@@ -59,7 +59,7 @@ def facts(rows: Iterable[tuple[str, str]]) -> Any:
 
 def picture(path: Path) -> Any:
     """Return a picture that fits the page."""
-    return Image(str(path), _WIDTH, 150 * mm, kind="proportional")
+    return Image(str(path), _WIDTH, 190 * mm, kind="proportional")
 
 
 def printable(words: str) -> str:

@@ -99,12 +99,14 @@ class MainWindow(QMainWindow):
         self.viewer.feed.renderer.progressed.connect(self._show_rendering)
         workspace.current_changed.connect(self._follow_document)
         workspace.announced.connect(self._announce)
+        self.tasks.tabBarClicked.connect(self._dismiss_errors)
         workspace.task_wanted.connect(self.show_task)
         self._restore_layout()
         self._collect_garbage_here()
 
     def open_files(self, paths: Iterable[Path], options: ReadOptions | None = None) -> None:
         """Open documents in the background. A folder of several is offered as a batch."""
+        self._dismiss_errors()
         for path in paths:
             if (path / TRAIL).is_file():
                 self.workspace.case_dropped.emit(path)

@@ -89,7 +89,7 @@ class Workspace(QObject):
 
     def add(self, cube: Cube) -> Document:
         """List a cube as a document, unless the same files are open already, and make it current."""
-        document = next((d for d in self.documents if _same_reading(d.cube, cube)), None)
+        document = next((d for d in self.documents if d.cube.is_read_like(cube)), None)
         if document is None:
             self.documents.append(document := Document(cube))
             self.documents_changed.emit()
@@ -177,8 +177,3 @@ class Workspace(QObject):
         if not path.is_relative_to(self._scratch.name):
             recent = dict.fromkeys([path.absolute(), *self.recent_files])
             self.settings.setValue("recent", [str(name) for name in recent][:_RECENT_FILES])
-
-
-def _same_reading(one: Cube, other: Cube) -> bool:
-    readings = [(cube.files, cube.read_options, cube.stamps) for cube in (one, other)]
-    return bool(one.files) and readings[0] == readings[1]

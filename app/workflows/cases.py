@@ -4,11 +4,12 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from inkprism.app.casework.case import PENDING, Case, label_of
+from inkprism.app.casework.case import PENDING, Case, label_of, title_of
 from inkprism.app.casework.trail import Entry
 from inkprism.app.workflows.outputs import noting_outputs
 from inkprism.app.workflows.provenance import Result
@@ -61,9 +62,9 @@ def keep_cube(case: Case, cube: Cube, **about: Any) -> str:
     return _keep(case, cube, [known_sha256(file) for file in cube.files], about)
 
 
-def open_named(case: Case, name: str, read_options: dict[str, Any]) -> Cube:
-    """Open a file of the case as it was read before."""
-    return open_cube(case.path_of(name), ReadOptions.from_record(read_options))
+def open_named(case: Case, name: str, read_options: dict[str, Any], called: str) -> Cube:
+    """Open a file of the case as it was read before, and as it was called: a folder's name is not copied."""
+    return replace(open_cube(case.path_of(name), ReadOptions.from_record(read_options)), name=called)
 
 
 def open_exhibits(case: Case) -> dict[str, Cube]:
@@ -72,7 +73,7 @@ def open_exhibits(case: Case) -> dict[str, Cube]:
     for entry in case.entries("exhibit"):
         with suppress(InputError):
             name = f"{entry['folder']}/{entry['details']['name']}"
-            cubes[name] = open_named(case, name, entry["details"].get("read_options", {}))
+            cubes[name] = open_named(case, name, entry["details"].get("read_options", {}), title_of(entry))
     return cubes
 
 
@@ -91,7 +92,9 @@ def keep_result(case: Case, result: Result, progress: Progress = SILENT) -> Entr
         if not source["files"]:
             raise InputError(f"{source['name']} is not a file yet. Capture it first.")
         cube = open_cube(source["files"][0]["path"], ReadOptions.from_record(source["read_options"]))
-        inputs.append(_keep(case, cube, [file["sha256"] for file in source["files"]], {}))
+        inputs.append(
+            _keep(case, replace(cube, name=source["name"]), [file["sha256"] for file in source["files"]], {})
+        )
     models = {
         role: case.keep([Path(f["path"])], [f["sha256"]], "model") for role, f in provenance.files.items()
     }
@@ -186,6 +189,7 @@ def _keep(case: Case, cube: Cube, hashes: Sequence[str], about: dict[str, Any]) 
     return case.keep(
         cube.files,
         hashes,
+        document=cube.name,
         facts=facts,
         read_options=dict(cube.read_options),
         simulated=cube.simulated,

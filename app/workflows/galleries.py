@@ -10,10 +10,11 @@ from filelock import FileLock, Timeout
 
 from inkprism.analysis.inks import segment_inks
 from inkprism.analysis.mask import text_mask
-from inkprism.analysis.writers.gallery import Gallery, checked_name, on_all_cores
+from inkprism.analysis.writers.gallery import Gallery, checked_name
 from inkprism.analysis.writers.samples import Handwriting, Sample
 from inkprism.app.workflows.outputs import staged
 from inkprism.core.arrays import Mask
+from inkprism.core.cores import on_all_cores
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.files import file_stamp, flush_to_disk, sha256_of
@@ -70,12 +71,12 @@ class Enrolment:
         return [f"Samples added: {self.added}. {describe_gallery(self.gallery)}", *twins, *self.refused]
 
 
-def describe_gallery(gallery: Gallery) -> str:
+def describe_gallery(gallery: Gallery, name: str = "The gallery") -> str:
     """Return how many writers and samples it holds."""
     references = sum(sample.is_reference for sample in gallery.samples)
     writers, samples = len(gallery.writers), len(gallery.samples)
     return (
-        f"The gallery holds {samples} sample{'s' * (samples != 1)} by {writers} writer{'s' * (writers != 1)}"
+        f"{name} holds {samples} sample{'s' * (samples != 1)} by {writers} writer{'s' * (writers != 1)}"
         f"{f', {references} of the samples for reference only' * bool(references)}."
     )
 

@@ -73,8 +73,8 @@ def _repeat(case: Case, entry: Entry, at_hand: Sequence[Cube], progress: Progres
     provenance = details["record"]["provenance"]
     cubes: list[Cube] = []
     for name, source in zip(details["inputs"], provenance["inputs"], strict=True):
-        fitting = (cube for cube in (*at_hand, *cubes) if _is_read_from(cube, source))
-        cubes.append(next(fitting, None) or open_named(case, name, source["read_options"]))
+        fitting = (cube for cube in (*at_hand, *cubes) if _is_read_from(cube, source, case.path_of(name)))
+        cubes.append(next(fitting, None) or open_named(case, name, source["read_options"], source["name"]))
     was = Recorded(
         cubes,
         [Region.from_record(region) for region in provenance["regions"]],
@@ -85,9 +85,10 @@ def _repeat(case: Case, entry: Entry, at_hand: Sequence[Cube], progress: Progres
     return Recalled(OPERATIONS[provenance["operation"]].repeat(was), cubes)
 
 
-def _is_read_from(cube: Cube, source: dict[str, Any]) -> bool:
+def _is_read_from(cube: Cube, source: dict[str, Any], kept: Path) -> bool:
     how_read = json.loads(json.dumps(dict(cube.read_options)))
-    if (cube.name, how_read) != (source["name"], source["read_options"]):
+    is_likely = cube.name == source["name"] or kept in cube.files  # others are not worth hashing
+    if not is_likely or how_read != source["read_options"]:
         return False
     return [known_sha256(file) for file in cube.files if file.exists()] == [
         f["sha256"] for f in source["files"]

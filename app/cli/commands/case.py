@@ -99,10 +99,10 @@ def _pages(options: argparse.Namespace, progress: Progress) -> Answer:
 
 
 def _show(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.casework.case import label_of
+    from inkprism.app.casework.case import label_of, title_of
 
     case = _open(options)
-    exhibits = {label_of(entry): entry["details"]["name"] for entry in case.entries("exhibit")}
+    exhibits = {label_of(entry): title_of(entry) for entry in case.entries("exhibit")}
     results = {label_of(entry): entry["details"]["record"]["finding"] for entry in case.entries("result")}
     lines = [case.details()["title"], *(f"{label}  {text}" for label, text in (exhibits | results).items())]
     return Answer("\n".join(lines), case.details() | {"exhibits": exhibits, "results": results})

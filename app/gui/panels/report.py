@@ -46,6 +46,7 @@ class ReportPanel(Panel):
         self.pages = self.add_pages("Results", "Details", "Notes")
         self.results = QListWidget()
         self.results.setMinimumHeight(170)
+        self.results.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.results.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.results.activated.connect(self._show_result)
         self.exhibit_button = button("Add exhibits…", self._add)
@@ -136,8 +137,9 @@ class ReportPanel(Panel):
         listed = [self.results.item(index).data(_LABEL) for index in range(self.results.count())]
         chosen = details.get("figures", results) if not listed else results
         for label in [label for label in dict.fromkeys([*chosen, *results]) if label not in listed]:
-            method = OPERATIONS[results[label]["provenance"]["operation"]].method
-            item = QListWidgetItem(f"{label}  {method.title}", self.results)
+            provenance = results[label]["provenance"]
+            title, first = OPERATIONS[provenance["operation"]].method.title, provenance["inputs"][0]["name"]
+            item = QListWidgetItem(f"{label}  {title} · {first}", self.results)
             item.setData(_LABEL, label)
             item.setToolTip(plain_tip(results[label]["finding"]))
             item.setCheckState(Qt.CheckState.Checked if label in chosen else Qt.CheckState.Unchecked)

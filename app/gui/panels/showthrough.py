@@ -118,7 +118,7 @@ class ShowThroughPanel(Panel):
         for cube, preview in zip(result.cubes, aids, strict=True):
             self.keep(cube, result, preview)
         if self.result is result:
-            self._show()
+            self._follow_side()
 
     def _set_strength(self, percent: int) -> None:
         """Both sides follow one strength."""
@@ -155,6 +155,9 @@ class ShowThroughPanel(Panel):
         pin = self.workspace.pin
         if pin and self.title in pin.document.results and isinstance(pin.view, PictureView):
             self.workspace.compare(Comparing.OFF)
+        if self.result:
+            sides = map(self.workspace.document_of, self.result.cubes)
+            self.back.choose(next((side for side in sides if side is not self.document), None))
         if self.isVisible():
             self._show()
 

@@ -85,7 +85,7 @@ class WritersPanel(Panel):
         self.open_button.setEnabled(not self.busy)
         self._passage_fields.setVisible(shown < 2)
         self.about.setText(
-            f"{self.path.stem}. {describe_gallery(gallery)}" if self.path and gallery else _NO_GALLERY
+            describe_gallery(gallery, self.path.name) if self.path and gallery else _NO_GALLERY
         )
         self.finding.setText(found.finding if found and shown == 0 else "")
         self.identify_button.setEnabled(bool(gallery and self.document))

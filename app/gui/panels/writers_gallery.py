@@ -88,20 +88,22 @@ class GalleryPage(QWidget):
 
     def _rename(self) -> None:
         label, name = self._chosen(), self.name.text()
-        self._change(lambda gallery: gallery.renamed(label, name))
+        self._change(lambda gallery, progress: gallery.renamed(label, name, progress))
 
     def _remove(self) -> None:
         label = self._chosen()
         if dialogs.confirm(self, f"Remove “{label}” from the gallery?"):
-            self._change(lambda gallery: gallery.without(label))
+            self._change(lambda gallery, progress: gallery.without(label, progress))
 
     def _chosen(self) -> str:
         item = self.tree.currentItem()
         return item.data(0, _LABEL) if item else ""
 
-    def _change(self, change: Callable[[Gallery], Gallery]) -> None:
-        panel = self._panel
-        if path := panel.path:
-            panel.run(
-                "Saving", lambda _: change_gallery(path, change), lambda new: setattr(panel, "gallery", new)
-            )
+    def _change(self, change: Callable[[Gallery, Progress], Gallery]) -> None:
+        panel, path = self._panel, self._panel.path
+
+        def work(progress: Progress) -> Gallery:
+            assert path
+            return change_gallery(path, lambda gallery: change(gallery, progress))
+
+        panel.run("Saving", work, lambda gallery: setattr(panel, "gallery", gallery))

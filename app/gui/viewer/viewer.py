@@ -14,6 +14,7 @@ from inkprism.core.cube import Kind
 from inkprism.core.display import Levels
 
 _CONTRAST_PX = 190
+_GREY_HISTOGRAM_PX = 100
 
 
 class Viewer(QSplitter):
@@ -39,7 +40,8 @@ class Viewer(QSplitter):
         self._contrast = contrast = group(contrast_layout)
         contrast.setMinimumWidth(_CONTRAST_PX)
         self.addWidget(group(page))
-        self.addWidget(group(row(self.spectra, contrast, spacing=0)))
+        self._below = group(row(self.spectra, contrast, spacing=0))
+        self.addWidget(self._below)
         self.setHandleWidth(2)
         self.setCollapsible(0, False)
         self.setStretchFactor(0, 1)
@@ -61,9 +63,10 @@ class Viewer(QSplitter):
         self.canvas.compare(self._workspace.comparing)
         if document:
             self.canvas.set_page(document.cube.page_shape)
-            # A grey scan has no spectrum, so its histogram gets the room.
+            # A grey scan has no spectrum, so the page and the histogram share that room.
             is_grey = document.cube.kind is Kind.PICTURE and document.cube.bands == 1
             self.spectra.setVisible(not is_grey)
+            self._below.setMaximumHeight(_GREY_HISTOGRAM_PX if is_grey else self.maximumHeight())
             self._contrast.setMaximumWidth(self.maximumWidth() if is_grey else _CONTRAST_PX)
         self.canvas.update()
         self.lock.setChecked(document is not None and document.locked_levels is not None)

@@ -1,6 +1,8 @@
 import csv
 import os
 import shutil
+import threading
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from PIL import Image
 
 from inkprism.app.workflows.batch import BatchSettings, run_batch
 from inkprism.app.workflows.convert import convert
+from inkprism.app.workflows.inks import export_inks
 from inkprism.core.errors import CancelledError
 from inkprism.core.formats import open_cube
 from inkprism.core.progress import Progress
@@ -72,3 +75,23 @@ def test_a_cluster_gives_the_same_summary(mixed, tmp_path):
         spread = run_batch([mixed], tmp_path / "spread", BatchSettings(), scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 5
     assert spread.rows == local.rows
+
+
+def test_cancelling_stops_the_documents_under_way(mixed, tmp_path):
+    progress, out = Progress(), tmp_path / "out"
+    returned, started = threading.Event(), []
+
+    def slow_export(*given, **options):
+        started.append(threading.current_thread())
+        progress.cancel()
+        returned.wait(60)
+        export_inks(*given, **options)
+
+    with patch("inkprism.app.workflows.batch.export_inks", slow_export):
+        with pytest.raises(CancelledError):
+            run_batch([mixed], out, BatchSettings(), jobs=1, progress=progress)
+        assert started[0].is_alive()
+        returned.set()
+        started[0].join()
+    assert len(started) == 1
+    assert [file.name for file in out.rglob("*") if file.is_file()] == ["batch.json"]

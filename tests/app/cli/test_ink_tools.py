@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from inkprism.analysis import transforms
-from inkprism.analysis.inks import Outcome, khan_study, segment_inks
+from inkprism.analysis.inks import Outcome, compare_entries, khan_study, segment_inks
 from inkprism.analysis.mask import mask_of_grey
+from inkprism.app.workflows import views
 from inkprism.core.cube import Cube, Kind
-from inkprism.core.formats import open_cube
+from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.drivers.simulated import make_scene
 
 FIRST_LINE, SECOND_LINE, OTHER_INK = "30,30,690,120", "30,150,690,120", "30,270,620,120"
@@ -141,3 +142,26 @@ def test_band_selection_finds_where_the_inks_differ():
     assert all(fold.bands[0] == 4 and fold.accuracy > 0.98 for fold in khan_study.leave_one_pair_out(pairs))
     ranges = khan_study.sub_range_accuracies(pairs[0], (420, 480, 520, 580, 650, 700))
     assert max(ranges, key=ranges.get) == "high-visible"
+
+
+def test_two_pages_in_one_file_count_as_two_captures(captured, tmp_path):
+    page = open_cube(captured("single-ink")).window(slice(0, 240))
+    np.savez(tmp_path / "both.npz", first=page, second=page)
+    np.savez(tmp_path / "other.npz", second=page)
+
+    def strength(name, variable):
+        first, second = (
+            open_cube(tmp_path / file, ReadOptions(variable=array, band_axis="first"))
+            for file, array in (("both.npz", "first"), (name, variable))
+        )
+        left = np.broadcast_to(np.arange(first.columns) < 300, first.page_shape)
+        return compare_entries(first, left, second, ~left).strength
+
+    assert strength("both.npz", "second") == strength("other.npz", "second") != strength("both.npz", "first")
+
+
+def test_a_large_cubes_colour_from_fewer_bands_looks_the_same(captured, monkeypatch):
+    cube = open_cube(captured("chart"))
+    exact = views.TrueColourView().plane(cube).to_bytes().astype(int)
+    monkeypatch.setattr(views, "MANY_SAMPLES", 0)
+    assert 0 < np.abs(views.TrueColourView().plane(cube).to_bytes() - exact).mean() < 1.5
