@@ -17,6 +17,7 @@ from inkprism.core.progress import SILENT, Progress
 ALL = slice(None)
 CACHE_BYTES = 128 * 2**20
 BLOCK_SAMPLES = 2**23
+_FILL_VALUES = 1e15  # programs mark missing data with the largest float, and do not always say so
 
 
 class Kind(StrEnum):
@@ -187,8 +188,10 @@ class Cube:
     def values(self, stored: Array) -> Floats:
         """Turn stored numbers of any shape into a new float32 array, with NaN for what is not data."""
         values: Floats = np.multiply(stored, self.scale, dtype=np.float32, order="C")
-        if stored.dtype.kind == "f" and (infinite := np.isinf(values)).any():
-            values[infinite] = np.nan
+        if stored.dtype.kind == "f":
+            highest, lowest = (pick.reduce(values, None, initial=0) for pick in (np.fmax, np.fmin))
+            if max(highest, -lowest) >= _FILL_VALUES:
+                values[np.abs(values) >= _FILL_VALUES] = np.nan
         if self.kind is not Kind.PICTURE and self.saturation is not None:
             values[stored >= self.saturation] = np.nan
         if self.ignore_value is not None:

@@ -67,9 +67,12 @@ def is_ruled(writing: Writing, own: Mask) -> bool:
     rows, columns = writing.rows[own] // step, writing.columns[own] // step
     picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
     picture[rows, columns] = 1
-    run = RULE_CELLS * writing.cell_px // step | 1
-    ruled = np.zeros_like(picture)
-    for shape in (1, run), (run, 1):
-        kernel = np.ones(shape, np.uint8)
-        ruled |= cv2.dilate(cv2.erode(picture, kernel, borderValue=(0,)), kernel)
+    run = RULE_CELLS * writing.cell_px // step
+    ruled = filled_by(picture, (1, run)) | filled_by(picture, (run, 1))
     return bool(ruled[rows, columns].mean() > 0.2)
+
+
+def filled_by(picture: Array, box: tuple[int, ...]) -> Array:
+    """Return the parts of a picture of ones and zeros in which a box of so many rows and columns fits."""
+    kernel = np.ones([side | 1 for side in box], np.uint8)
+    return cv2.dilate(cv2.erode(picture, kernel, borderValue=(0,)), kernel)

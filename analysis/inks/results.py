@@ -117,6 +117,8 @@ class InkResult:
         Materials that the examiner has set aside.
     print_reviewed
         Whether the examiner has said which materials, if any, are print.
+    edge_left_out
+        Whether a material along the page's border was taken for the sheet's edge, and left unassigned.
     """
 
     labels: Bytes
@@ -127,6 +129,7 @@ class InkResult:
     paper: Floats | None = None
     aside: tuple[Ink, ...] = ()
     print_reviewed: bool = False
+    edge_left_out: bool = False
 
 
 @dataclass(frozen=True, eq=False)

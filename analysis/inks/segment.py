@@ -11,6 +11,7 @@ from inkprism.analysis.inks.contrast import BEYOND_BLUR_DEGREES, contrast_betwee
 from inkprism.analysis.inks.grouping import FEWEST_PIECES, group_pieces, grow_examples
 from inkprism.analysis.inks.khan import khan_labels
 from inkprism.analysis.inks.labelling import Contrasts, label_pixels
+from inkprism.analysis.inks.margins import is_sheet_edge
 from inkprism.analysis.inks.results import (
     MOST_INKS,
     PAPER,
@@ -68,9 +69,12 @@ def segment_inks(
             break
         del groups[int(np.argmin(held))]
     largest_first = np.argsort(-np.bincount(labels, minlength=256)[1 : len(groups) + 1], kind="stable")
-    found = Outcome.DISTINGUISHED if len(groups) > 1 else Outcome.NOT_DISTINGUISHED
-    outcome = Outcome.IMPOSED if parameters.inks else found
-    return _result(cube, writing, labels, largest_first.tolist(), contrasts, outcome)
+    edges = [] if parameters.inks or within is not None else _edges_among(cube, writing, groups)
+    labels[np.isin(labels, np.add(edges, 1))] = UNASSIGNED
+    order = [group for group in largest_first.tolist() if group not in edges]
+    found = Outcome.DISTINGUISHED if len(order) > 1 else Outcome.NOT_DISTINGUISHED
+    result = _result(cube, writing, labels, order, contrasts, Outcome.IMPOSED if parameters.inks else found)
+    return replace(result, edge_left_out=bool(edges))
 
 
 def label_from_marks(
@@ -138,6 +142,13 @@ def _with_rules_joined(writing: Writing, groups: list[Array]) -> list[Array]:
             others = [group for n, group in enumerate(groups) if n not in (first, second)]
             return _with_rules_joined(writing, [np.concatenate([groups[first], groups[second]]), *others])
     return groups
+
+
+def _edges_among(cube: Cube, writing: Writing, groups: list[Array]) -> list[int]:
+    """The groups that are the sheet's edge or binding, if there is any writing besides."""
+    pixels = (np.isin(writing.piece, group) for group in groups if len(groups) > 1)
+    edges = [number for number, own in enumerate(pixels) if is_sheet_edge(writing, own, cube.page_shape)]
+    return edges if len(edges) < len(groups) else []
 
 
 def _pieces_of(writing: Writing, own: Mask) -> Array:

@@ -7,6 +7,7 @@ from inkprism.core.cube import Cube, Kind
 
 _NUMBERS = ("No", "One", "Two", "Three", "Four", "Five", "Six")
 _BANDS_NAMED = 3
+_EDGE = " Marks along the border, which look like the sheet's edge, were left unassigned."
 _ALIKE = "Different inks can respond alike; other methods may separate them."
 
 
@@ -32,11 +33,12 @@ def ink_finding(result: InkResult, cube: Cube) -> str:
     if result.aside:
         labels = _listed([str(ink.label) for ink in sorted(result.aside, key=lambda ink: ink.label)])
         aside = f" Set aside as print: material{'s' * (len(result.aside) > 1)} {labels}."
+    remarks = aside + _EDGE * result.edge_left_out
     if result.outcome is Outcome.NOT_DISTINGUISHED:
-        return f"No second ink was distinguished {over}.{aside} {_ALIKE}"
+        return f"No second ink was distinguished {over}.{remarks} {_ALIKE}"
     if result.print_reviewed:
-        return f"{number} inks were distinguished {over}.{aside}"
-    return f"{number} materials, which may include print, were distinguished {over}."
+        return f"{number} inks were distinguished {over}.{remarks}"
+    return f"{number} materials, which may include print, were distinguished {over}.{remarks}"
 
 
 def separation_sentence(separation: Separation, cube: Cube) -> str:

@@ -13,6 +13,7 @@ from inkprism.analysis import transforms
 from inkprism.analysis.inks import Outcome, compare_entries, khan_study, segment_inks
 from inkprism.analysis.mask import mask_of_grey
 from inkprism.app.workflows import views
+from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.drivers.simulated import make_scene
@@ -165,3 +166,13 @@ def test_a_large_cubes_colour_from_fewer_bands_looks_the_same(captured, monkeypa
     exact = views.TrueColourView().plane(cube).to_bytes().astype(int)
     monkeypatch.setattr(views, "MANY_SAMPLES", 0)
     assert 0 < np.abs(views.TrueColourView().plane(cube).to_bytes() - exact).mean() < 1.5
+
+
+@pytest.mark.parametrize("fill", [-3.4028235e38, 9.97e36, np.inf])
+def test_an_undeclared_fill_value_is_not_data(captured, fill):
+    values = open_cube(captured("blue-inks")).window(slice(0, 200))
+    maps = []
+    for missing in (fill, np.nan):
+        values[:, :9] = missing
+        maps.append(compute_map(Cube(values, Kind.REFLECTANCE), MapRequest(MapKind.PCA)).layers[0].pixels)
+    np.testing.assert_array_equal(*maps)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from inkprism.core.formats import open_cube
 from inkprism.drivers.simulated.scenes import make_scene
+from inkprism.drivers.simulated.writers import written_page
 
 
 def commonest(labels, where):
@@ -81,3 +82,26 @@ def test_the_demonstration_needs_no_display(inkprism, tmp_path):
     answer = inkprism("demo", "--out", tmp_path, "--json").json
     assert (answer["inks"], answer["outcome"]) == (3, "distinguished")
     assert (tmp_path / "overlay.png").exists()
+
+
+def test_a_sheets_edge_is_not_a_second_ink(inkprism, tmp_path):
+    written = written_page(1, lines=10) / 255
+    ink = np.clip(1 - written / np.median(written), 0, 1)
+    rows, columns = ink.shape
+    density = np.pad(ink, 60)[..., None] * [1.6, 1.4, 0.7]
+    brown, page = np.array([0.5, 0.9, 1.5]), tmp_path / "page.png"
+
+    def examine(density):
+        noise = np.random.default_rng(0).normal(0, 1.5, density.shape)
+        Image.fromarray((230 * np.exp(-density) + noise).clip(0, 255).astype(np.uint8)).save(page)
+        return inkprism("inks", page, "--out", tmp_path / "out", "--force", "--json").json
+
+    bound = density.copy()
+    bound[20 : rows + 100, columns + 85 : columns + 97] = brown
+    answer = examine(bound)
+    assert (answer["inks"], answer["outcome"]) == (1, "not_distinguished")
+    assert "sheet's edge" in answer["finding"]
+
+    line = np.argmax(ink.sum(axis=1))
+    density[5:55, 60:-60] = ink[line - 25 : line + 25, :, None] * brown  # a note in the top margin
+    assert examine(density)["inks"] == 2
