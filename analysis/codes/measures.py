@@ -19,10 +19,8 @@ def fidelity_of(pattern: Pattern) -> tuple[float, Mask]:
     """
     grey = detail_of(_two_samples_a_dot(pattern), 10)
     ranks = grey.ravel().argsort().argsort().reshape(grey.shape) / grey.size
-    around, bits = (
-        np.pad(_neighbourhoods(ranks), ((0, 0), (0, 1)), constant_values=1),
-        pattern.template.ravel(),
-    )
+    around = np.pad(_neighbourhoods(ranks), ((0, 0), (0, 1)), constant_values=1)
+    bits = pattern.template.ravel()
     read = around @ np.linalg.solve(around.T @ around + 1e-6 * np.eye(around.shape[1]), around.T @ bits)
     return float(np.corrcoef(read, bits)[0, 1]), ((read > 0.5) != bits).reshape(pattern.template.shape)
 

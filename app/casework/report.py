@@ -128,4 +128,11 @@ def _note(entry: Entry) -> list[Any]:
 
 
 def _inputs(result: Entry) -> str:
-    return ", ".join(dict.fromkeys(name.split("/")[1] for name in result["details"]["inputs"]))
+    sources = zip(
+        result["details"]["inputs"], result["details"]["record"]["provenance"]["inputs"], strict=True
+    )
+    labels = []
+    for name, source in sources:
+        page = source["read_options"].get("page")
+        labels.append(name.split("/")[1] + f" page {page}" * bool(page))
+    return ", ".join(dict.fromkeys(labels))

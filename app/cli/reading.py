@@ -1,6 +1,7 @@
 """The options of every command that reads a document."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,8 @@ if TYPE_CHECKING:
     from inkprism.core.formats import ReadOptions
 
 
-def add_reading_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options that tell a reader what a file leaves unsaid."""
+def add_reading_options(parser: argparse.ArgumentParser, *, pair: bool = False) -> None:
+    """Add the options that tell a reader what a file leaves unsaid; for a `pair`, one file may hold both."""
     group = parser.add_argument_group("reading files")
     group.add_argument(
         "--wavelengths",
@@ -26,6 +27,8 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--band-axis", choices=("first", "middle", "last"), help="which of its axes holds bands"
     )
     group.add_argument("--page", type=int, metavar="N", help="which page of a PDF or TIFF to read, from 1")
+    if pair:
+        group.add_argument("--second-page", type=int, metavar="N", help="the same, for the second document")
     group.add_argument(
         "--data-file", metavar="NAME", help="which file beside an ENVI header holds its pixels"
     )
@@ -50,8 +53,11 @@ def read_options(options: argparse.Namespace) -> "ReadOptions":
     )
 
 
-def open_input(path: Path, options: argparse.Namespace) -> "Cube":
+def open_input(path: Path, options: argparse.Namespace, *, is_second: bool = False) -> "Cube":
     """Open a document named on the command line."""
     from inkprism.core.formats import open_cube
 
-    return open_cube(path, read_options(options))
+    how = read_options(options)
+    if is_second and options.second_page is not None:
+        how = replace(how, page=options.second_page)
+    return open_cube(path, how)

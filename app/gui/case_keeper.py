@@ -1,7 +1,6 @@
 """Keeping the window's documents and an open case in step."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QObject
 
@@ -11,7 +10,6 @@ from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.workspace import Workspace
 from inkprism.app.workflows import cases
 from inkprism.core.cube import Cube
-from inkprism.core.progress import Progress
 from inkprism.core.regions import Region
 
 
@@ -27,13 +25,13 @@ class CaseKeeper(QObject):
         workspace.closed.connect(lambda document: self._seen.pop(document, None))
         workspace.closing.connect(self._finish)
 
-    def enter(self, case: Case, cubes: dict[str, Cube], regions: dict[str, list[Region]]) -> None:
+    def enter(self, case: Case, exhibits: Mapping[Cube, Sequence[Region]]) -> None:
         """Work in a case from now on, and show its exhibits."""
         workspace = self._workspace
         workspace.case = case
-        for name, cube in cubes.items():
+        for cube, regions in exhibits.items():
             document = workspace.add(cube)
-            self._seen[document] = document.regions = tuple(regions.get(name, ()))
+            self._seen[document] = document.regions = tuple(regions)
             document.select(None)
         workspace.case_changed.emit()
 
@@ -62,9 +60,3 @@ class CaseKeeper(QObject):
     def _next_change(self) -> tuple[Case, Cube, Sequence[Region]]:
         (case, cube), regions = self._waiting.popitem()
         return case, cube, regions
-
-
-def read_case(folder: Path, progress: Progress) -> tuple[Case, dict[str, Cube], dict[str, list[Region]]]:
-    """Return what `CaseKeeper.enter` takes."""
-    case = Case.open(folder)
-    return case, cases.open_exhibits(case), cases.kept_regions(case)

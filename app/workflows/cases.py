@@ -67,14 +67,15 @@ def open_named(case: Case, name: str, read_options: dict[str, Any], called: str)
     return replace(open_cube(case.path_of(name), ReadOptions.from_record(read_options)), name=called)
 
 
-def open_exhibits(case: Case) -> dict[str, Cube]:
-    """Return the exhibits that can be opened, by their names in the case."""
-    cubes = {}
-    for entry in case.entries("exhibit"):
+def open_exhibits(case: Case) -> dict[Cube, list[Region]]:
+    """Return the exhibits that can be opened, each page as it was last read, with its latest regions."""
+    latest = {_part(reading): reading for reading in _readings(case)}
+    documents = {}
+    for reading in latest.values():
         with suppress(InputError):
-            name = f"{entry['folder']}/{entry['details']['name']}"
-            cubes[name] = open_named(case, name, entry["details"].get("read_options", {}), title_of(entry))
-    return cubes
+            cube = open_named(case, reading["exhibit"], reading["read_options"], reading["document"])
+            documents[cube] = [Region.from_record(region) for region in reading["regions"]]
+    return documents
 
 
 def keep_result(case: Case, result: Result, progress: Progress = SILENT) -> Entry:
@@ -128,15 +129,12 @@ def capture_place(case: Case, name: str) -> Iterator[Path]:
 
 def keep_regions(case: Case, cube: Cube, regions: Sequence[Region]) -> None:
     """Record a document's regions as they now are."""
-    case.record(
-        "regions", {"exhibit": keep_cube(case, cube), "regions": [one.to_record() for one in regions]}
-    )
-
-
-def kept_regions(case: Case) -> dict[str, list[Region]]:
-    """Return each document's latest regions."""
-    latest = {entry["details"]["exhibit"]: entry["details"]["regions"] for entry in case.entries("regions")}
-    return {name: [Region.from_record(region) for region in regions] for name, regions in latest.items()}
+    reading = {
+        "exhibit": keep_cube(case, cube),
+        "read_options": dict(cube.read_options),
+        "document": cube.name,
+    }
+    case.record("regions", reading | {"regions": [region.to_record() for region in regions]})
 
 
 def add_note(case: Case, text: str, exhibit: str | None = None, *, is_transcription: bool = False) -> None:
@@ -174,6 +172,30 @@ def failures_recorded(case: Case | None, activity: str) -> Iterator[None]:
         raise
 
 
+def _readings(case: Case) -> list[dict[str, Any]]:
+    """Each way that an exhibit was opened and marked, oldest first."""
+    readings = []
+    exhibits: dict[str, dict[str, Any]] = {}
+    for entry in case.entries("exhibit", "regions"):
+        about = entry["details"]
+        if entry["action"] == "exhibit":
+            name = f"{entry['folder']}/{about['name']}"
+            first = {
+                "read_options": about.get("read_options", {}),
+                "document": title_of(entry),
+                "regions": [],
+            }
+            readings.append(exhibits.setdefault(name, {"exhibit": name, **first}))
+        elif about["exhibit"] in exhibits:
+            readings.append(exhibits[about["exhibit"]] | about)
+    return readings
+
+
+def _part(reading: Mapping[str, Any]) -> tuple[object, ...]:
+    """One file may hold several pages or cubes, each with regions of its own."""
+    return reading["exhibit"], *map(reading["read_options"].get, ("page", "variable"))
+
+
 def _keep(case: Case, cube: Cube, hashes: Sequence[str], about: dict[str, Any]) -> str:
     nm = cube.wavelengths_nm
     facts = {
@@ -186,12 +208,9 @@ def _keep(case: Case, cube: Cube, hashes: Sequence[str], about: dict[str, Any]) 
         **({"Assumed on reading": " ".join(cube.notes)} if cube.notes else {}),
         **({} if cube.complete else {"Incomplete": "It holds only the bands that were finished."}),
     }
-    return case.keep(
-        cube.files,
-        hashes,
-        document=cube.name,
-        facts=facts,
-        read_options=dict(cube.read_options),
-        simulated=cube.simulated,
-        **about,
-    )
+    reading: dict[str, Any] = {"document": cube.name, "read_options": dict(cube.read_options)}
+    name = case.keep(cube.files, hashes, facts=facts, simulated=cube.simulated, **reading, **about)
+    unmarked = {"exhibit": name, "regions": [], **reading}
+    if name.startswith("exhibits/") and _part(unmarked) not in map(_part, _readings(case)):
+        case.record("regions", unmarked)  # another page of a file that the case holds already
+    return name

@@ -31,10 +31,8 @@ class Chart:
         left, top, right, bottom = _MARGINS_PX
         right, bottom = width_px - right, height_px - bottom
         highest = max(float(np.nan_to_num(curve.mean + _spread(curve)).max()) for curve in self.curves)
-        x_span, y_span = (
-            (self.x[0], max(self.x[-1], self.x[0] + 1)),
-            (0, 1.05 * highest if highest > 0 else 1),
-        )
+        x_span = self.x[0], max(self.x[-1], self.x[0] + 1)
+        y_span = 0, 1.05 * highest if highest > 0 else 1
 
         def place(x: Floats | Sequence[float], y: Floats | Sequence[float]) -> Array:
             return np.column_stack([np.interp(x, x_span, (left, right)), np.interp(y, y_span, (bottom, top))])

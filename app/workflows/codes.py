@@ -196,10 +196,8 @@ def export_code(
     with staged(folder, CODE_FILES, cube.files, force=force) as scratch:
         page = natural_view(cube).plane(cube, progress).to_bytes()
         write_page(scratch / "overlay.png", page, cube, result.overlay)
-        plates, legend = (
-            [Plate("As captured", page, cube.pixel_size_mm)],
-            legend_of(chart.curves) if chart else [],
-        )
+        plates = [Plate("As captured", page, cube.pixel_size_mm)]
+        legend = legend_of(chart.curves) if chart else []
         if check.pattern and check.misread is not None:
             marks = Overlay.of_mask(np.kron(check.misread, np.ones((SAMPLES_A_DOT,) * 2)) > 0, *_MISREAD)
             plates.append(

@@ -39,9 +39,11 @@ def preview_report(case: Case, path: Path, progress: Progress = SILENT) -> Cube:
     """Write a draft that is not recorded, and return a picture of its pages, three abreast."""
     import pypdfium2
 
+    from inkprism.core.formats.pdf import PDFIUM_LOCK
+
     _write(case, path, progress.part(0, 0.7))
     pages = []
-    with closing(pypdfium2.PdfDocument(path)) as draft:
+    with PDFIUM_LOCK, closing(pypdfium2.PdfDocument(path)) as draft:
         for done, page in enumerate(draft):
             progress.report(0.7 + 0.3 * done / len(draft), "Drawing the pages")
             pages.append(np.pad(page.render(1.5).to_pil().convert("RGB"), ((8, 8), (8, 8), (0, 0))))

@@ -62,7 +62,7 @@ def finish(draft: Draft, path: Path, options: ReadOptions) -> Cube:
         scale=draft.scale,
         saturation=draft.saturation,
         ignore_value=draft.ignore_value,
-        name=path.name,
+        name=f"{path.stem} (page {options.page}){path.suffix}" if options.page else path.name,
         files=tuple(file.absolute() for file in draft.files),
         notes=tuple(dict.fromkeys(draft.notes)),
         details=draft.details,

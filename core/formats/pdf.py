@@ -17,12 +17,12 @@ from inkprism.core.formats.pictures import is_grey, picture, read_resolution
 
 DRAWN_DPI = 300
 _POINTS_PER_INCH = 72
-_PDFIUM = threading.Lock()  # it is not safe to use from two threads, even on different files
+PDFIUM_LOCK = threading.Lock()  # it is not safe to use from two threads, even on different files
 
 
 def read(path: Path, options: ReadOptions) -> Draft:
     """Draw a page as a viewer would, at the resolution of the scan that fills it if there is one."""
-    with _PDFIUM, path.open("rb") as file:
+    with PDFIUM_LOCK, path.open("rb") as file:
         try:
             document = pdfium.PdfDocument(file)
         except pdfium.PdfiumError as error:

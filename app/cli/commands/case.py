@@ -24,10 +24,8 @@ def register(commands: Commands) -> None:
         parser.add_argument("case" if writes else "folder", type=Path, metavar="CASE")
         return parser
 
-    new, change = (
-        command("new", "start a case", _new, writes=False),
-        command("set", "change a case's details", _set),
-    )
+    new = command("new", "start a case", _new, writes=False)
+    change = command("set", "change a case's details", _set)
     for name in _DETAILS.split():
         new.add_argument(f"--{name}", metavar="TEXT", required=name in ("title", "examiner"))
         change.add_argument(f"--{name}", metavar="TEXT")
@@ -94,7 +92,7 @@ def _pages(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.workflows.cases import open_exhibits
     from inkprism.app.workflows.pages import compare_pages
 
-    matrix = compare_pages(list(open_exhibits(_open(options)).values()), progress)
+    matrix = compare_pages(list(open_exhibits(_open(options))), progress)
     return Answer(matrix.finding, matrix.to_record(), results=[matrix])
 
 

@@ -31,7 +31,7 @@ def register(commands: Commands) -> None:
     for side in ("a", "b"):
         parser.add_argument(f"cube_{side}", type=Path, metavar="CUBE")
         parser.add_argument(f"region_{side}", metavar="REGION", help=_REGION_HELP)
-    add_reading_options(parser)
+    add_reading_options(parser, pair=True)
     add_output_options(parser)
 
     parser = add_command(commands, "inks bands", "propose a few bands that keep marked inks apart", _bands)
@@ -80,7 +80,7 @@ def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.core.regions import parse_region
 
     first = open_input(options.cube_a, options)
-    second = first if options.cube_b == options.cube_a else open_input(options.cube_b, options)
+    second = open_input(options.cube_b, options, is_second=True)
     marked = (first, parse_region(options.region_a)), (second, parse_region(options.region_b))
     comparison = compare_inks(*marked, progress)
     if options.out:

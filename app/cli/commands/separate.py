@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
         help="a place on the front and on the back; give two or more in place of the search",
     )
     option("--ghost", metavar="REGION", help="without a back: an area of nothing but show-through")
-    add_reading_options(parser)
+    add_reading_options(parser, pair=True)
     add_output_options(parser, required=True)
 
 
@@ -43,10 +43,9 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.workflows.separation import export_separation, separate_sides
     from inkprism.core.regions import parse_region
 
-    with ThreadPoolExecutor(2) as pool:
-        cubes = list(
-            pool.map(lambda path: open_input(path, options), filter(None, (options.front, options.back)))
-        )
+    with ThreadPoolExecutor(1) as second_core:
+        back = options.back and second_core.submit(open_input, options.back, options, is_second=True)
+        cubes = [open_input(options.front, options), *([back.result()] if back else [])]
     ghost = parse_region(options.ghost) if options.ghost else None
     result = separate_sides(cubes, options.method, options.point, ghost, progress.part(0, 0.7))
     result = result.with_strength(options.strength)

@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
             parser.add_argument(
                 "--ink", type=int, metavar="N", help="only this ink, as “inkprism inks” labels it"
             )
-            add_reading_options(parser)
+            add_reading_options(parser, pair=name == "compare")
         return parser
 
     parser = command("enrol", "add known writing to a gallery", _enrol, reads=True)
@@ -62,7 +62,9 @@ def _passage(path: Path, options: argparse.Namespace, *, is_second: bool = False
     from inkprism.core.regions import parse_region
 
     region, ink = (options.second_region, None) if is_second else (options.region, options.ink)
-    return Passage(open_input(path, options), parse_region(region) if region else None, ink)
+    return Passage(
+        open_input(path, options, is_second=is_second), parse_region(region) if region else None, ink
+    )
 
 
 def _enrol(options: argparse.Namespace, progress: Progress) -> Answer:

@@ -21,11 +21,8 @@ class Materials(QWidget):
         self._lines: dict[int, tuple[QWidget, QLabel, Text]] = {}
         layout = column(spacing=5)
         for label in range(1, MOST_INKS + 1):
-            colour, name, size = (
-                QLabel(pixmap=swatch(ink_colour(label)).pixmap(12)),
-                QLabel(),
-                Text(role="hint"),
-            )
+            colour = QLabel(pixmap=swatch(ink_colour(label)).pixmap(12))
+            name, size = QLabel(), Text(role="hint")
             name.setMinimumWidth(66)
             size.setWordWrap(False)
             size.setAlignment(Qt.AlignmentFlag.AlignVCenter)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget, QListWi
 from inkprism.app.casework.case import Case, label_of
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.case_keeper import CaseKeeper, read_case
+from inkprism.app.gui.case_keeper import CaseKeeper
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.report_notes import DetailsPage, NotesPage
 from inkprism.app.gui.widgets import Text, button, column, form, group, plain_tip, row
@@ -19,8 +19,10 @@ from inkprism.app.workflows import bookmarks, cases, reports
 from inkprism.app.workflows.operations import OPERATIONS
 from inkprism.app.workflows.pages import compare_pages
 from inkprism.app.workflows.replay import Recalled, Replayed, recall, replay_case
+from inkprism.core.cube import Cube
 from inkprism.core.errors import InkprismError
 from inkprism.core.progress import Progress
+from inkprism.core.regions import Region
 
 _LABEL = Qt.ItemDataRole.UserRole
 _NO_CASE = "A case records every examination, and makes the report. The work now open is moved into it."
@@ -52,10 +54,8 @@ class ReportPanel(Panel):
         self.exhibit_button = button("Add exhibits…", self._add)
         self.bookmark_button = button("Bookmark the view", self._bookmark)
         self.matrix_button = button("Compare pages", self._compare)
-        self.verify_button, self.replay_button = (
-            button("Verify", self._verify),
-            button("Replay", self._replay),
-        )
+        self.verify_button = button("Verify", self._verify)
+        self.replay_button = button("Replay", self._replay)
         self.preview_button = button("Preview", self._preview)
         self.issue_button = button("Issue the report…", self._issue, primary=True)
         self.close_button = button("Close the case", self._close)
@@ -90,7 +90,12 @@ class ReportPanel(Panel):
         """Open a case, with its exhibits and their regions."""
         self.workspace.task_wanted.emit(self.title)
         self._close()
-        self.run("Opening the case", partial(read_case, folder), lambda read: self.keeper.enter(*read))
+
+        def work(progress: Progress) -> tuple[Case, dict[Cube, list[Region]]]:
+            case = Case.open(folder)
+            return case, cases.open_exhibits(case)
+
+        self.run("Opening the case", work, lambda read: self.keeper.enter(*read))
 
     def show_result(self, result: bookmarks.Bookmark, aids: None) -> None:
         if document := self.workspace.document_of(result.cube):
@@ -114,7 +119,7 @@ class ReportPanel(Panel):
         results = {id(result): result for document in documents for result in document.results.values()}
         if folder:
             work = partial(cases.start_case, folder, details, marked, list(results.values()))
-            self.run("Starting the case", work, lambda case: self.keeper.enter(case, {}, {}))
+            self.run("Starting the case", work, lambda case: self.keeper.enter(case, {}))
 
     def _follow_case(self) -> None:
         case = self.workspace.case
@@ -170,9 +175,7 @@ class ReportPanel(Panel):
 
     def _compare(self) -> None:
         if case := self.workspace.case:
-            work = self.filed(
-                lambda progress: compare_pages(list(cases.open_exhibits(case).values()), progress)
-            )
+            work = self.filed(lambda progress: compare_pages(list(cases.open_exhibits(case)), progress))
             self.run("Comparing pages", work, lambda matrix: self.notice.say(matrix.finding, "hint"))
 
     def _verify(self) -> None:

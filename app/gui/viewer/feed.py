@@ -29,11 +29,9 @@ class Feed(QObject):
         super().__init__(workspace)
         self.workspace = workspace
         self.renderer = Worker(self)
-        self._pin_renderer, self._overlay_renderer, self._reader_ahead = (
-            Worker(self),
-            Worker(self),
-            Worker(self),
-        )
+        self._pin_renderer = Worker(self)
+        self._overlay_renderer = Worker(self)
+        self._reader_ahead = Worker(self)
         self._renderings = Renderings()
         self._document: Document | None = None
         self._shown: Rendering | None = None

@@ -7,11 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pypdfium2
 import pytest
+from PIL import Image
 
 from inkprism.app.casework.case import Case
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.workflows import inks
+from inkprism.app.workflows.cases import keep_regions, open_exhibits
 from inkprism.app.workflows.examples import code_example, writer_example
+from inkprism.core.formats import ReadOptions, open_cube
+from inkprism.core.regions import Region
+from inkprism.drivers.simulated.two_sided import scan_both_sides
+from inkprism.drivers.simulated.writers import written_page
 
 NAME = "Zoë Παπαδοπούλου-Иванова <b>&amp; 中"
 
@@ -157,3 +163,20 @@ def test_the_report_shows_a_substituted_page_and_keeps_text_as_text(inkprism, ca
         assert words in text
     assert "“black-inks.h5” differs from every other page" in text
     assert json.loads((case / "audit.jsonl").read_bytes().splitlines()[-1])["action"] == "report"
+
+
+def test_two_pages_of_one_file_keep_their_own_regions(inkprism, tmp_path):
+    scans = scan_both_sides(*(written_page(writer, lines=6)[:500, :900] for writer in (1, 2)))[0]
+    front, back = (Image.fromarray(scan.astype(np.uint8)) for scan in scans)
+    front.save(duplex := tmp_path / "duplex.pdf", save_all=True, append_images=[back], resolution=300)
+    case = Case.create(tmp_path / "case", {"title": "T", "examiner": "E"})
+    pages = "--page", 1, "--second-page", 2
+    assert (
+        inkprism("separate", duplex, duplex, *pages, "--case", case.folder, "--json").json["outcome"]
+        == "separated"
+    )
+    marked = Region.rectangle(10, 10, 50, 50)
+    keep_regions(case, open_cube(duplex, ReadOptions(page=2)), [marked])
+    reopened = {cube.name: regions for cube, regions in open_exhibits(case).items()}
+    assert reopened == {"duplex (page 1).pdf": [], "duplex (page 2).pdf": [marked]}
+    assert inkprism("case", "replay", case.folder).status == 0
