@@ -19,11 +19,12 @@ from inkprism.analysis.writers.samples import (
     whole_and_halves,
 )
 from inkprism.analysis.writers.trials import SHORTLIST
-from inkprism.core.arrays import Array, Floats
+from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
 LEAST_LIKENESS = 0.83  # for galleries too small to set a threshold of their own
+LEAST_LIKENESS_TO_STAND_OUT = 0.75  # or the one hand of its style or script would be named for any other
 _ZOOMS = (1, 0.87, 1.15)  # the writing's size is only an estimate
 _OUTLINE_SHARE = 0.75
 _CLOSE_LOOKS, _CLOSE_LOOK_WEIGHT = 5, 30
@@ -103,11 +104,8 @@ def identify(
     own = [np.flatnonzero(gallery.writer_numbers == writer) for writer in listed]
     alike = likeness(halves, np.array([model.vectors[samples, HALVES].mean(axis=0) for samples in own]))
     scores = standings[listed] if is_short else score(alike, standings[listed])
-    threshold = model.trials.threshold
     is_known = np.array([sum(gallery.samples[i].length for i in samples) for samples in own]) >= ENOUGH_TEXT
-    passes = (
-        (alike >= LEAST_LIKENESS if threshold is None else scores >= threshold) & is_known & (not is_short)
-    )
+    passes = _passes(alike, scores, model.trials.threshold) & is_known & (not is_short)
     nearness = [similarities(vectors[:1, WHOLE], model.vectors[samples, WHOLE])[0] for samples in own]
     nearest = [gallery.samples[samples[near.argmax()]] for samples, near in zip(own, nearness, strict=True)]
     closest = int(np.argmax([near.max() for near in nearness]))
@@ -141,6 +139,12 @@ def identify(
     return Identification(outcome, tuple(candidates), trace.length, twin, support)
 
 
+def _passes(alike: Floats, scores: Floats, threshold: float | None) -> Mask:
+    if threshold is None:
+        return alike >= LEAST_LIKENESS
+    return (scores >= threshold) & (alike >= LEAST_LIKENESS_TO_STAND_OUT)
+
+
 def _with_outlines(
     gallery: Gallery, model: Model, writing: Handwriting, standings: Floats, progress: Progress
 ) -> Floats:
@@ -151,9 +155,8 @@ def _with_outlines(
     blended = (1 - _OUTLINE_SHARE) * standings + _OUTLINE_SHARE * by_outline
 
     def shapes(ink: Array) -> Floats:
-        return np.hstack(list(unit(codebook.project(describe_outline(ink, size_px))))) / np.float32(
-            np.sqrt(3)
-        )
+        by_window = unit(codebook.project(describe_outline(ink, size_px)))
+        return np.hstack(list(by_window)) / np.float32(np.sqrt(len(by_window)))
 
     ours = shapes(writing.ink)
     ours = ours[:: 1 + len(ours) // 400]

@@ -12,6 +12,7 @@ from inkprism.core.progress import Progress
 
 FEWEST_WRITERS_TO_CALIBRATE = 20
 SHORTLIST = 10
+LOWEST_THRESHOLD = 1.15  # a few dozen writers seldom include two that are alike, but the world does
 _MOST_PROBES = 400
 _FOLDS = 5
 _LIKE_LENGTH = 1.8
@@ -49,7 +50,8 @@ class Trials:
         """The score that about one absent writer in a hundred reaches, if there are enough to tell."""
         if not len(self.absent):
             return None
-        return float(max(np.quantile(self.absent, 0.99), self.absent.mean() + 2.5 * self.absent.std()))
+        rare = np.quantile(self.absent, 0.99), self.absent.mean() + 2.5 * self.absent.std()
+        return float(max(*rare, LOWEST_THRESHOLD))
 
     def log10_lr(self, scores: Floats, length: float) -> Floats | None:
         """Return score-based likelihood ratios, from trials on about as much text; None if they are few."""

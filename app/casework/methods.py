@@ -62,7 +62,7 @@ SHOW_THROUGH = Method(
 WRITER_SEARCH = Method(
     "Search among known writers",
     "A score is a lead for an examiner, not a probability of authorship. Disguise, imitation and age were "
-    "not tested. On real handwriting, up to 5% of absent writers were named as candidates.",
+    "not tested. On real handwriting, up to 6% of absent writers were named as candidates.",
 )
 CODE = Method(
     "Check of a printed code",
