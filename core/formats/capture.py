@@ -2,9 +2,11 @@
 
 import itertools
 import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -229,8 +231,8 @@ class _Reflectance:
         # One strip is calibrated while the next is read.
         parts = itertools.product(range(0, len(rows), height), range(len(bands))) if values.size else ()
         is_worth_threads = len(rows) * len(columns) > _CHUNK_SHAPE[0] * _CHUNK_SHAPE[1]
-        with ThreadPoolExecutor(2) as pool:
-            list((pool.map if is_worth_threads else map)(fill, parts))
+        each = _helpers_of(os.getpid(), threading.get_ident()).map if is_worth_threads else map
+        list(each(fill, parts))
         return values
 
     def _band(self, band: int, window: Window) -> Floats:
@@ -239,6 +241,12 @@ class _Reflectance:
             return [self._counts[band, *source], *(self._repeats[index, *source] for index in repeats)]
 
         return self._profile.reflectance(read, band, self.exposures_s[band], self._white_counts[band], window)
+
+
+@lru_cache(maxsize=8)
+def _helpers_of(process: int, thread: int) -> ThreadPoolExecutor:
+    """Each reader keeps two, since OpenCV leaks a little for every thread that it meets."""
+    return ThreadPoolExecutor(2, "calibrate")
 
 
 def _details(profile: Profile, started: datetime, exposures_s: Floats) -> dict[str, str]:
