@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -205,7 +206,24 @@ class Bench:
 def simulator_profile(
     size: tuple[int, int], wavelengths_nm: Sequence[float], progress: Progress = SILENT
 ) -> Profile:
-    """Calibrate the simulated rig as a technician would a real one, but without waiting for its devices."""
+    """Calibrate the simulated rig as a technician would a real one, but without waiting for its devices.
+
+    Like a real one, the calibration is kept for further captures of that size and those bands.
+    """
+    kept = _kept_profile(size, tuple(wavelengths_nm))
+    if not kept:
+        kept.append(_calibrate_simulator(size, wavelengths_nm, progress))
+    return kept[0]
+
+
+@lru_cache(maxsize=2)
+def _kept_profile(size: tuple[int, int], wavelengths_nm: tuple[float, ...]) -> list[Profile]:
+    return []
+
+
+def _calibrate_simulator(
+    size: tuple[int, int], wavelengths_nm: Sequence[float], progress: Progress
+) -> Profile:
     rig = simulated_rig("empty-stage", size, InstantClock(), seed=1)
     scene, bands = rig.stage.scene, sorted({*wavelengths_nm, references.MIDDLE_NM})
     patch, certified = scene.boxes["patch"].cells(1, 1, share=0.6)[0], np.full(len(bands), PATCH_REFLECTANCE)

@@ -1,6 +1,7 @@
 """The capture file: untouched counts, with all that is needed to derive reflectance from them."""
 
 import itertools
+import math
 import os
 import threading
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ from inkprism.core.formats.hdf5_files import (
     reading,
 )
 from inkprism.core.formats.profile import read_profile, write_profile
+from inkprism.core.formats.sources import Remembered
 from inkprism.core.profile import Profile
 
 FORMAT = "inkprism-capture"
@@ -180,8 +182,9 @@ def open_capture(path: Path) -> Cube:
         (profile.alignments is None, "The calibration does not align the bands; stroke edges may be tinted."),
         *((not check.passed, str(check)) for check in profile.checks),
     ]
+    is_small = math.prod(source.shape) * source.dtype.itemsize <= Remembered.MOST_BYTES
     return Cube(
-        source,
+        Remembered(source) if is_small else source,
         Kind.REFLECTANCE,
         wavelengths_nm=tuple(source.wavelengths_nm.tolist()),
         pixel_size_mm=profile.pixel_size_mm,

@@ -4,15 +4,16 @@ import math
 import tempfile
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 import numpy as np
 
 from inkprism.core.arrays import Array, Floats
-from inkprism.core.cube import ALL, Cube
+from inkprism.core.cube import ALL, Cube, Source
 from inkprism.core.errors import InputError
 from inkprism.core.formats.limits import decoding
 
@@ -156,6 +157,43 @@ class DecodedBands:
             self._spill.write(pixels.data)
             self._spill.flush()
             return offset
+
+
+class Remembered:
+    """A small source that is slow to compute. The few used last keep their bands.
+
+    It computes only whole bands, so that a value never depends on what was read before.
+    """
+
+    MOST_BYTES = 64 * 2**20
+    _recent: ClassVar[deque["weakref.ref[Remembered]"]] = deque()
+    _MOST_REMEMBERED = 4
+    _lock = threading.Lock()
+
+    def __init__(self, slow: Source) -> None:
+        self.shape, self.dtype = slow.shape, slow.dtype
+        self._slow = slow
+        self._bands: dict[int, Array] = {}
+
+    def __getitem__(self, index: Window, /) -> Array:
+        known, bands = self._taken_up(), range(self.shape[0])[index[0]]
+        if missing := [band for band in bands if band not in known]:
+            first, last = min(missing), max(missing)
+            known.update(enumerate(self._slow[slice(first, last + 1), ALL, ALL], first))
+        window = np.empty(window_shape(self.shape, index), self.dtype)
+        for place, band in enumerate(bands):
+            window[place] = known[band][index[1:]]
+        return window
+
+    def _taken_up(self) -> dict[int, Array]:
+        with self._lock:
+            recent, own = self._recent, weakref.ref(self)
+            if own in recent:
+                recent.remove(own)
+            recent.append(own)
+            if len(recent) > self._MOST_REMEMBERED and (oldest := recent.popleft()()):
+                oldest._bands = {}
+            return self._bands
 
 
 class Rescaled:

@@ -9,6 +9,7 @@ from inkprism.app.workflows.convert import convert
 from inkprism.core.errors import InputError
 from inkprism.core.formats import open_cube
 from inkprism.core.formats.profile import save_profile
+from inkprism.core.formats.sources import Remembered
 
 
 @pytest.fixture(params=["capture", "converted"])
@@ -33,6 +34,17 @@ def test_a_file_that_a_script_has_open_too(stored, tmp_path, locking):
     path = shutil.copyfile(original := stored("cheque"), tmp_path / "page.h5")
     with h5py.File(path, locking=locking):
         np.testing.assert_array_equal(open_cube(path).band(3), open_cube(original).band(3))
+
+
+@pytest.mark.parametrize("most_bytes", [0, Remembered.MOST_BYTES])
+def test_a_window_is_the_same_whatever_was_read_before(captured, monkeypatch, most_bytes):
+    monkeypatch.setattr(Remembered, "MOST_BYTES", most_bytes)
+    cubes = [open_cube(captured("cheque")) for _ in range(6)]
+    window = slice(100, 300, 3), slice(500, 40, -7), slice(2, 9, 3)
+    first = cubes[0].window(*window)
+    for cube in reversed(cubes):
+        np.testing.assert_allclose(cube.band(5)[window[:2]], first[1], atol=1e-2)
+    np.testing.assert_array_equal(cubes[0].window(*window), first)
 
 
 def test_a_profile_is_not_taken_for_a_document(tmp_path):
