@@ -6,11 +6,19 @@ The peer is a script of the paper's ink method, run as: SCRIPT CUBE.hdr LABELS.p
 """
 
 import argparse
+import subprocess
+import sys
+from pathlib import Path
 
 import speed_scans
 import speed_spectral
-import speed_window
 from timing import SIZES
+
+
+def window(size, options):
+    """In a fresh process, so that stalls from loading libraries count."""
+    subprocess.run([sys.executable, Path(__file__).with_name("speed_window.py"), size], check=True)
+
 
 PARTS = {
     part.__name__: part
@@ -23,7 +31,7 @@ PARTS = {
         speed_scans.showthrough,
         speed_scans.codes,
         speed_scans.cases,
-        speed_window.window,
+        window,
     )
 }
 

@@ -7,13 +7,26 @@ import tracemalloc
 
 import numpy as np
 import spectral
-from timing import INKPRISM, SCRATCH, SIZES, captured, process, seconds_of, show, time_call, time_command
+from timing import (
+    INKPRISM,
+    SCRATCH,
+    SIZES,
+    batch_folder,
+    captured,
+    process,
+    seconds_of,
+    show,
+    time_call,
+    time_command,
+)
 
 from inkprism.analysis import transforms
 from inkprism.analysis.inks import compare_entries, segment_inks
 from inkprism.analysis.mask import text_mask
+from inkprism.app.workflows.calibration import simulator_profile
 from inkprism.app.workflows.capture import capture
-from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, QUICK_BANDS_NM, simulator_profile
+from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map
+from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, QUICK_BANDS_NM
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.formats import open_cube
 from inkprism.drivers.simulated import InstantClock, simulated_rig
@@ -55,10 +68,7 @@ def files(size, options):
         time_command(
             f"convert ENVI to {suffix}", "convert", as_envi(size), SCRATCH / f"copy{suffix}", "--force"
         )
-    folder = SCRATCH / f"batch {size}"
-    folder.mkdir()
-    for number in range(8):
-        (folder / f"{number}.h5").hardlink_to(captured("cheque", size))
+    folder = batch_folder(size)
     for jobs in ("1", "2"):
         arguments = "batch", "inks", folder, "--out", SCRATCH / "batch", "--force", "--jobs", jobs
         time_command(f"batch of 8 captures, --jobs {jobs}", *arguments, runs=1)
@@ -71,6 +81,8 @@ def inks(size, options):
         theirs, megabytes = process(sys.executable, options.peer, path, SCRATCH / "peer.png", runs=5)
         show("Peer", f"{theirs:.2f} s, {megabytes:.0f} MB; ours is {ours / theirs:.2f} ×")
     time_command("inks, a capture", "inks", captured("cheque", size), "--out", out, "--force")
+    halves = [f"{x},0,{SIZES[size][0] // 2},{SIZES[size][1]}" for x in (0, SIZES[size][0] // 2)]
+    time_command("inks compare", "inks", "compare", path, halves[0], path, halves[1])
     time_command("mask", "mask", path, "--out", SCRATCH / "mask.png", "--force")
     time_command("map mnf", "map", path, "mnf", "--out", SCRATCH / "map", "--force")
     cube = open_cube(path)
@@ -78,6 +90,7 @@ def inks(size, options):
     time_call("segment_inks", lambda: segment_inks(cube))
     time_call("compare_entries, two half pages", lambda: compare_entries(cube, left, cube, ~left))
     time_call("text_mask", lambda: text_mask(cube))
+    time_call("compute_map, MNF", lambda: compute_map(cube, MapRequest(MapKind.MNF, writing_only=True)))
 
 
 def maps(size, options):

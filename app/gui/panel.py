@@ -67,6 +67,7 @@ class Panel(QWidget):
         self.worker.busy_changed.connect(self._show_busy)
         workspace.current_changed.connect(self._follow_document)
         workspace.closed.connect(self._drop_job_of)
+        workspace.case_changed.connect(self.refresh)
         self.build()
         self.refresh()
 
@@ -94,6 +95,11 @@ class Panel(QWidget):
     def result(self) -> Any:
         """The task's latest result for the current document, or None."""
         return self.document.results.get(self.title) if self.document else None
+
+    @property
+    def offers_examples(self) -> bool:
+        """Not in a case, whose record would hold them for good."""
+        return self.workspace.case is None
 
     def add_pages(self, *names: str) -> QTabBar:
         """Put a row of tabs at the top, for the parts of the task."""
@@ -225,13 +231,13 @@ class Panel(QWidget):
         """Capture a simulated document without waiting on the rig, open it, and call `then` with it."""
         path = self.workspace.new_scratch() / f"{scene}.h5"
 
-        def capture(progress: Progress) -> Result:
+        def capture(progress: Progress) -> object:
             from inkprism.app.workflows.capture import capture_simulated
             from inkprism.drivers.simulated import InstantClock
 
             return capture_simulated(path, scene, clock=InstantClock(), progress=progress)
 
-        self.run("Capturing an example", self.filed(capture), lambda _: self.workspace.open(path, then=then))
+        self.run("Capturing an example", capture, lambda _: self.workspace.open(path, then=then))
 
     def _show_progress(self, fraction: float, activity: str) -> None:
         self._activity.setText(activity)

@@ -102,5 +102,5 @@ def add_curve(plot: pg.PlotWidget, x: Sequence[float], curve: Curve) -> None:
             plot.addItem(item)
     if len(xs) < 12:
         plot.addItem(pg.ScatterPlotItem(xs[known], curve.mean[known], size=6, pen=None, brush=curve.colour))
-    pen = pg.mkPen(curve.colour, width=2)
+    pen = pg.mkPen(curve.colour, width=2 * plot.devicePixelRatioF())  # it counts in device pixels
     plot.addItem(pg.PlotCurveItem(xs, curve.mean, pen=pen, connect="finite", antialias=True))

@@ -146,7 +146,6 @@ class MainWindow(QMainWindow):
         settings = self.workspace.settings
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("columns", self._splitter.saveState())
-        settings.setValue("rows", self.viewer.saveState())
         settings.setValue("task", self.tasks.tabText(self.tasks.currentIndex()))
         self.hide()
         workers = self.findChildren(Worker)
@@ -155,6 +154,7 @@ class MainWindow(QMainWindow):
         for worker in workers:
             worker.stop()
         self.workspace.shut_down()
+        settings.setValue("rows", self.viewer.saveState())  # as it is without a document
         super().closeEvent(event)
 
     def _welcome(self) -> QWidget:

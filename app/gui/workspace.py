@@ -62,6 +62,7 @@ class Workspace(QObject):
     case_changed = Signal()  # which case is open, or what it holds
     task_wanted = Signal(str)
     tool_wanted = Signal(str)
+    wipe_wanted = Signal(float)  # at this column of the page
 
     def __init__(self, settings: QSettings, parent: QObject) -> None:
         super().__init__(parent)

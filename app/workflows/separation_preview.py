@@ -13,13 +13,17 @@ from inkprism.core.progress import SILENT, Progress
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """One side, as captured and as cleaned at the measured strength. `behind` is the other, mirrored."""
+    """One side, as captured and as cleaned at the measured strength. `behind` is the other, mirrored.
+
+    Half of what was removed lies on either side of `middle_column`.
+    """
 
     before: Bytes
     after: Bytes
     taken: Bytes
     behind: Bytes | None
     flags: Overlay
+    middle_column: int
 
     def cleaned(self, strength: float) -> Bytes:
         return np.asarray(cv2.addWeighted(self.before, 1 - strength, self.after, strength, 0), np.uint8)
@@ -41,7 +45,8 @@ def preview_sides(result: SheetSeparation, progress: Progress = SILENT) -> list[
     for side, found in enumerate(result.found.sides):
         progress.check()
         behind = found.behind(after[1 - side], cubes[side].page_shape) if found.lookup else None
-        previews.append(
-            Preview(pictures[side], after[side], measured.removed(side), behind, result.flags(side))
-        )
+        taken = measured.removed(side)
+        so_far = np.cumsum((255 - taken[::4]).sum(axis=0))
+        middle = int(np.searchsorted(so_far, so_far[-1] / 2))
+        previews.append(Preview(pictures[side], after[side], taken, behind, result.flags(side), middle))
     return previews

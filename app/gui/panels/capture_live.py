@@ -7,13 +7,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QProgressBar, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QLabel, QProgressBar, QSpinBox, QWidget
 
 from inkprism.app.gui import theme
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.plot import LazyPlot
-from inkprism.app.gui.widgets import Text, button, column, form, group, row
+from inkprism.app.gui.widgets import Text, button, column, group, row
 from inkprism.app.workflows.live import LiveFrame, LiveSettings, watch
 from inkprism.app.workflows.views import Overlay
 from inkprism.core.arrays import Floats
@@ -69,7 +69,7 @@ class LiveView(QWidget):
             "Sharpness, against the best seen. Turn the focus ring past the peak, then back."
         )
         self.reading = Text(role="hint")
-        settings, focus = row(self.wavelength, self.exposure), form(("Focus", self.focus))
+        settings, focus = row(self.wavelength, self.exposure), row(QLabel("Focus"), self.focus)
         self._instruments = group(column(settings, self.clipping, self._histogram, focus, self.reading))
         self.setLayout(column(self.toggle, self._instruments))
         self._set_watching(None)

@@ -97,7 +97,7 @@ class CodesPanel(Panel):
         )
         self.check_button.setEnabled(self.document is not None)
         self.export_button.setVisible(found is not None)
-        self.example_button.setVisible(found is None)
+        self.example_button.setVisible(found is None and self.offers_examples)
 
     def check(self) -> None:
         """Check the current document."""

@@ -74,7 +74,7 @@ class InksPanel(Panel):
         self.finding.setText(examination.finding if examination else "")
         self.hint.setText("" if examination else _READY if self.document else _NO_DOCUMENT)
         self.find_button.setEnabled(self.document is not None and not self.busy)
-        self.example_button.setVisible(examination is None)
+        self.example_button.setVisible(examination is None and self.offers_examples)
         for control in (self.example_button, self.export_button):
             control.setEnabled(not self.busy)
         for setting in (self.method, self.count):

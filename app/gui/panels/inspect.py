@@ -81,7 +81,7 @@ class InspectPanel(Panel):
         self._form.setRowVisible(self._band_row, kind in (MapKind.RATIO, MapKind.DIFFERENCE))
         self.writing_only.setVisible(kind in _FITTED)
         self.show_button.setEnabled(document is not None and not self.busy)
-        self.example_button.setVisible(result is None)
+        self.example_button.setVisible(result is None and self.offers_examples)
         self.export_button.setVisible(result is not None)
         for action in (self.example_button, self.export_button):
             action.setEnabled(not self.busy)

@@ -83,7 +83,7 @@ class ShowThroughPanel(Panel):
         result: SheetSeparation | None = self.result
         self.finding.setText(result.finding if result else "")
         self.hint.setVisible(result is None)
-        self.example_button.setVisible(result is None)
+        self.example_button.setVisible(result is None and self.offers_examples)
         self.separate_button.setEnabled(self.document is not None and not self.busy)
         for part in (self.example_button, self._found):
             part.setEnabled(not self.busy)
@@ -149,6 +149,7 @@ class ShowThroughPanel(Panel):
         pin = self.workspace.pin
         if not (pin and isinstance(pin.view, PictureView) and pin.view.pixels is pixels):
             self.workspace.compare(comparing, Pin(document, PictureView(name, pixels, (0, 1))))
+            self.workspace.wipe_wanted.emit(document.aids[self.title].middle_column)
 
     def _follow_side(self) -> None:
         """Show the other side in the same way, and never wipe one document against another's pixels."""

@@ -89,7 +89,7 @@ class WritersPanel(Panel):
         )
         self.finding.setText(found.finding if found and shown == 0 else "")
         self.identify_button.setEnabled(bool(gallery and self.document))
-        self.example_button.setVisible(gallery is None)
+        self.example_button.setVisible(gallery is None and self.offers_examples)
         self._found.setVisible(found is not None)
         if found is not self._listed:
             self._listed = found

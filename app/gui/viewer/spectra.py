@@ -138,7 +138,8 @@ class Spectra(QWidget):
             add_curve(self.plot, x, curve)
         self.plot.addItem(self.pointer_curve)
         self.plot.addItem(self._marker, ignoreBounds=True)
-        self.plot.setXRange(x[0], x[-1], padding=0.1 if has_channels else 0.01)
+        around = 0 if len(x) > 1 else 0.1 * x[0]
+        self.plot.setXRange(x[0] - around, x[-1] + around, padding=0.1 if has_channels else 0.01)
         if cube.kind is Kind.COUNTS:
             self.plot.enableAutoRange(axis="y")
         else:  # a still axis, so that spectra can be compared as the pointer moves

@@ -59,6 +59,12 @@ class Stage(QWidget):
             if self._fitted:
                 self.fit()
 
+    def wipe_at(self, column: float) -> None:
+        """Move the wipe's divider to a column of the page, if that is well in view."""
+        share = self.to_widget(column, 0).x() / self.width()
+        self.wipe = share if 0.1 < share < 0.9 else 0.5
+        self.update()
+
     def set_page(self, page_shape: tuple[int, int]) -> None:
         """Take a page's size. Zoom and pan stay if it is the same, so that like pages can be compared."""
         if page_shape != self.page_shape:

@@ -38,15 +38,16 @@ class Viewer(QSplitter):
         contrast_layout.setContentsMargins(8, 5, 8, 8)
         contrast_layout.setStretch(1, 1)
         self._contrast = contrast = group(contrast_layout)
-        contrast.setMinimumWidth(_CONTRAST_PX)
+        contrast.setFixedWidth(_CONTRAST_PX)
         self.addWidget(group(page))
-        self._below = group(row(self.spectra, contrast, spacing=0))
-        self.addWidget(self._below)
+        self.addWidget(group(row(self.spectra, contrast, spacing=0)))
         self.setHandleWidth(2)
         self.setCollapsible(0, False)
         self.setStretchFactor(0, 1)
-        self.setSizes([520, 170])
+        self._spectra_px = 170
+        self.setSizes([520, self._spectra_px])
 
+        workspace.wipe_wanted.connect(self.canvas.wipe_at)
         self.feed.changed.connect(self._show_layers)
         self.canvas.hovered.connect(self.spectra.probe)
         self.canvas.wheeled.connect(self.band_bar.slider.turn)
@@ -63,11 +64,20 @@ class Viewer(QSplitter):
         self.canvas.compare(self._workspace.comparing)
         if document:
             self.canvas.set_page(document.cube.page_shape)
-            # A grey scan has no spectrum, so the page and the histogram share that room.
-            is_grey = document.cube.kind is Kind.PICTURE and document.cube.bands == 1
-            self.spectra.setVisible(not is_grey)
-            self._below.setMaximumHeight(_GREY_HISTOGRAM_PX if is_grey else self.maximumHeight())
-            self._contrast.setMaximumWidth(self.maximumWidth() if is_grey else _CONTRAST_PX)
+        self._share_room(
+            document is not None and document.cube.kind is Kind.PICTURE and document.cube.bands == 1
+        )
         self.canvas.update()
         self.lock.setChecked(document is not None and document.locked_levels is not None)
         self.histogram.show_plane(layer.rendering.plane if layer else None, layer.levels if layer else None)
+
+    def _share_room(self, is_grey: bool) -> None:
+        """A grey scan has no spectrum, so the page and the histogram take that room."""
+        if is_grey == self.spectra.isHidden():
+            return
+        above, below = self.sizes()
+        wanted = min(below, _GREY_HISTOGRAM_PX) if is_grey else self._spectra_px
+        self._spectra_px = below
+        self.spectra.setHidden(is_grey)
+        self._contrast.setMaximumWidth(self.maximumWidth() if is_grey else _CONTRAST_PX)
+        self.setSizes([above + below - wanted, wanted])

@@ -62,6 +62,7 @@ def test_an_export_is_filed_as_shown_and_names_no_other_files(user, case, captur
     user.open(captured("thin-cheque"))
     sheet = user.task("Show-through")
     assert sheet.back.chosen is back
+    assert not sheet.example_button.isVisible()
     user.click(sheet.separate_button)
     sheet.strength.setValue(80)
     assert back.results[sheet.title].strength == 0.8
