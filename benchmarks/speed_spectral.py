@@ -76,10 +76,16 @@ def files(size, options):
 
 def inks(size, options):
     path, out = as_envi(size), SCRATCH / "inks"
-    ours = time_command("inks, ENVI", "inks", path, "--out", out, "--force", runs=5)
-    if options.peer:
-        theirs, megabytes = process(sys.executable, options.peer, path, SCRATCH / "peer.png", runs=5)
-        show("Peer", f"{theirs:.2f} s, {megabytes:.0f} MB; ours is {ours / theirs:.2f} ×")
+    time_command("inks, ENVI", "inks", path, "--out", out, "--force")
+    if options.peer:  # turn about, since the machine's speed drifts
+        commands = (
+            (INKPRISM, "inks", path, "--out", out, "--force"),
+            (sys.executable, options.peer, path, SCRATCH / "peer.png"),
+        )
+        ours, theirs = np.median(
+            [[process(*command, runs=1) for command in commands] for _ in range(5)], axis=0
+        )
+        show("Peer", f"{theirs[0]:.2f} s, {theirs[1]:.0f} MB; ours is {ours[0] / theirs[0]:.2f} ×")
     time_command("inks, a capture", "inks", captured("cheque", size), "--out", out, "--force")
     halves = [f"{x},0,{SIZES[size][0] // 2},{SIZES[size][1]}" for x in (0, SIZES[size][0] // 2)]
     time_command("inks compare", "inks", "compare", path, halves[0], path, halves[1])

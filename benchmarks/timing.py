@@ -63,7 +63,6 @@ def time_call(name, work, runs=3):
 def time_command(name, *arguments, runs=3):
     seconds, megabytes = process(INKPRISM, *arguments, runs=runs)
     _note(f"Command: {name}", seconds, megabytes)
-    return seconds
 
 
 def _note(name, seconds, megabytes):

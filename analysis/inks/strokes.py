@@ -1,6 +1,9 @@
 """Where the writing is, how dark it is, and where clean paper lies beside it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import cv2
 import numpy as np
@@ -76,25 +79,37 @@ def _contrast(
     views = np.array_split(chosen, min(VIEWS, len(chosen)))
     shape = window[0].stop - window[0].start, window[1].stop - window[1].start
     greatest, lit = np.zeros(shape, np.float32), np.zeros(shape, bool)
-    for done, bands in enumerate(views):
-        progress.report(done / len(views), "Finding the writing")
-        pictures = [cube.window(*window, slice(band, band + 1))[0] for band in bands]
-        pictures = [picture for picture in pictures if np.isfinite(picture[::4, ::4]).mean() > 0.5]
-        if not pictures:
-            continue
-        grey = sum(pictures[1:], pictures[0])
-        level = _paper_level(grey, reach_px)
-        bright = level > max(0.2 * float(np.percentile(level[::8, ::8], 95)), 0)
-        contrast = 1 - np.divide(grey, level, out=np.full(shape, np.nan, np.float32), where=bright)
-        sample = contrast[::5, ::5]
-        sample = sample[np.isfinite(sample)]
-        if sample.size:
-            # Paper is the lighter side of the histogram, however much is written. A noisy view counts less.
-            lightest, typical = np.percentile(sample, (8, 40))
-            contrast -= typical + max(0, 4 * (typical - lightest) - FAINTEST_CONTRAST)
-            np.fmax(greatest, contrast, out=greatest)
-            lit |= bright
+
+    def in_view(bands: Array) -> tuple[Floats, Mask] | None:
+        progress.check()
+        pictures = (cube.window(*window, slice(band, band + 1))[0] for band in bands)
+        usable = (picture for picture in pictures if np.isfinite(picture[::4, ::4]).mean() > 0.5)
+        first = next(usable, None)
+        return None if first is None else _contrast_in(reduce(iadd, usable, first), reach_px)
+
+    with ThreadPoolExecutor(2) as cores:
+        for done, found in enumerate(cores.map(in_view, views), 1):
+            progress.report(done / len(views), "Finding the writing")
+            if found:
+                np.fmax(greatest, found[0], out=greatest)
+                lit |= found[1]
     return greatest, lit
+
+
+def _contrast_in(grey: Floats, reach_px: int) -> tuple[Floats, Mask] | None:
+    """The same for one view, whose array it takes over; None if it is all dark."""
+    level = _paper_level(grey, reach_px)
+    bright = level > max(0.2 * float(np.percentile(level[::8, ::8], 95)), 0)
+    level[~bright] = np.nan
+    contrast = np.subtract(1, np.divide(grey, level, out=grey), out=grey)
+    sample = contrast[::5, ::5]
+    sample = sample[np.isfinite(sample)]
+    if not sample.size:
+        return None
+    # Paper is the lighter side of the histogram, however much is written. A noisy view counts less.
+    lightest, typical = np.percentile(sample, (8, 40))
+    contrast -= typical + max(0, 4 * (typical - lightest) - FAINTEST_CONTRAST)
+    return contrast, bright
 
 
 def _paper_level(grey: Floats, reach_px: int) -> Floats:

@@ -1,6 +1,8 @@
 """The ``inkprism`` program."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import json
 import os
@@ -30,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     as_json = "--json" in words
     # Idle BLAS threads otherwise spin for long enough to take a core from the work and from the window.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    atexit.register(gc.freeze)  # or Python would search every library for garbage before it exits
     try:
         options = _parse(words)
         with _terminal_progress() as progress:

@@ -18,7 +18,7 @@ from inkprism.app.workflows.export import legend_of, write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import check_outputs, staged, write_json
 from inkprism.app.workflows.provenance import Provenance, Recorder
-from inkprism.app.workflows.views import Curve, Overlay, natural_view
+from inkprism.app.workflows.views import Curve, Overlay, page_of
 from inkprism.core.arrays import Floats, Mask
 from inkprism.core.colour import ink_colour
 from inkprism.core.cube import Cube, Kind
@@ -194,7 +194,7 @@ def export_code(
     """Write `CODE_FILES` in a folder: all of them, or none."""
     cube, check, chart = result.cube, result.check, result.chart()
     with staged(folder, CODE_FILES, cube.files, force=force) as scratch:
-        page = natural_view(cube).plane(cube, progress).to_bytes()
+        page = page_of(cube, progress)
         write_page(scratch / "overlay.png", page, cube, result.overlay)
         plates = [Plate("As captured", page, cube.pixel_size_mm)]
         legend = legend_of(chart.curves) if chart else []

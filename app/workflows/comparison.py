@@ -11,7 +11,7 @@ from inkprism.app.workflows.export import legend_of, write_marked, write_spectra
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import staged, write_json
 from inkprism.app.workflows.provenance import Provenance, Recorder
-from inkprism.app.workflows.views import Curve, Overlay, natural_view, value_title
+from inkprism.app.workflows.views import Curve, Overlay, page_of, value_title
 from inkprism.core.colour import Rgb, ink_colour
 from inkprism.core.cube import Cube
 from inkprism.core.progress import SILENT, Progress
@@ -104,7 +104,7 @@ def export_comparison(
     plates = []
     for (cube, region), curve in zip(comparison.marked, chart.curves, strict=True):
         cube.check_unchanged()
-        page = natural_view(cube).plane(cube, progress).to_bytes()
+        page = page_of(cube, progress)
         tinted = Overlay.of_mask(region.mask(cube.page_shape), curve.name, curve.colour).paint(page, _TINT)
         plates.append(
             Plate(curve.name, tinted[region.window(cube.page_shape, _CROP_MARGIN_PX)], cube.pixel_size_mm)

@@ -1,6 +1,8 @@
 """Exporting what is seen: any view, its spectra, and the regions marked on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from inkprism.app.workflows.views import (
     View,
     band_axis,
     describe_view,
+    page_of,
     value_title,
 )
 from inkprism.core.arrays import Array, Bytes
@@ -68,6 +71,19 @@ def export_view(
         for name in spectra_name:
             write_spectra(folder / name, chart_of(cube, curves), cube.simulated)
     return files
+
+
+@contextmanager
+def drawing_meanwhile(cube: Cube) -> Iterator[None]:
+    """Have another core draw the page that an export will need. The export meets any fault again."""
+    drawing = Progress()
+    with ThreadPoolExecutor(1) as second_core:
+        second_core.submit(page_of, cube, drawing)
+        try:
+            yield
+        except BaseException:
+            drawing.cancel()
+            raise
 
 
 def save_region(region: Region, path: Path, *, force: bool = False) -> None:

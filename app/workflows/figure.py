@@ -123,7 +123,12 @@ def _draw_plate(plate: Plate, width_px: int) -> Image.Image:
     zoom = min(width_px / columns, _TALLEST_PICTURE_PX / rows)
     size = (max(1, round(columns * zoom)), max(1, round(rows * zoom)))
     # Area averaging also keeps magnified pixels square.
-    picture = Image.fromarray(cv2.resize(plate.pixels, size, interpolation=cv2.INTER_AREA))
+    pixels = plate.pixels
+    while min(pixels.shape[1] / size[0], pixels.shape[0] / size[1]) >= 2:  # halving is several times quicker
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(
+            np.uint8, copy=False
+        )
+    picture = Image.fromarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
     cell = Image.new("RGB", (width_px, size[1] + _CAPTION_PX), "white")
     cell.paste(picture, (0, _CAPTION_PX))
     pen = ImageDraw.Draw(cell)

@@ -23,7 +23,7 @@ from inkprism.app.workflows.export import chart_of, legend_of, write_marked, wri
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import staged, write_json
 from inkprism.app.workflows.provenance import Provenance, Recorder
-from inkprism.app.workflows.views import BandView, Curve, LegendEntry, Overlay, natural_view
+from inkprism.app.workflows.views import BandView, Curve, LegendEntry, Overlay, natural_view, page_of
 from inkprism.core.arrays import Bytes
 from inkprism.core.colour import UNASSIGNED_COLOUR, ink_colour
 from inkprism.core.cube import Cube
@@ -172,7 +172,7 @@ def export_inks(
                 write_marked, scratch / "labels.png", labels, cube.simulated, cube.pixel_size_mm
             )
         ]
-        page = natural_view(cube).plane(cube, progress.part(0, 0.7)).to_bytes()
+        page = page_of(cube, progress.part(0, 0.7))
         progress.report(0.7, "Writing pictures")
         # On grey, the only colours are the inks' own labels.
         backdrop = np.asarray(cv2.cvtColor(page, cv2.COLOR_RGB2GRAY), np.uint8) if page.ndim == 3 else page

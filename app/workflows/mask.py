@@ -12,7 +12,7 @@ from inkprism.app.workflows.export import write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import check_outputs, staged, write_json
 from inkprism.app.workflows.provenance import SIMULATED_NOTICE, Provenance, Recorder
-from inkprism.app.workflows.views import Overlay, natural_view
+from inkprism.app.workflows.views import Overlay, natural_view, page_of
 from inkprism.core.arrays import Mask
 from inkprism.core.colour import ink_colour
 from inkprism.core.cube import Cube
@@ -86,10 +86,9 @@ def export_mask_folder(
     cube, overlay = result.cube, result.overlay()
     with staged(folder, MASK_FILES, cube.files, force=force) as scratch:
         export_mask(result, scratch / "mask.png")
-        view = natural_view(cube)
-        page = view.plane(cube, progress).to_bytes()
+        page = page_of(cube, progress)
         write_page(scratch / "overlay.png", page, cube, overlay)
-        pictures = {view.caption(cube): page, "Text mask": overlay.paint(page)}
+        pictures = {natural_view(cube).caption(cube): page, "Text mask": overlay.paint(page)}
         plates = [Plate(caption, pixels, cube.pixel_size_mm) for caption, pixels in pictures.items()]
         figure = draw_figure(cube.name, result.finding, plates, overlay.legend, simulated=cube.simulated)
         write_marked(scratch / "figure.png", figure, cube.simulated)

@@ -18,7 +18,7 @@ from inkprism.app.workflows.export import write_marked
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import staged, write_json
 from inkprism.app.workflows.provenance import SIMULATED_NOTICE, Provenance, Recorder
-from inkprism.app.workflows.views import LegendEntry, Overlay, natural_view
+from inkprism.app.workflows.views import LegendEntry, Overlay, page_of
 from inkprism.core.arrays import Array, Bytes
 from inkprism.core.colour import UNASSIGNED_COLOUR, ink_colour
 from inkprism.core.cube import Cube
@@ -149,7 +149,7 @@ def picture_of(cube: Cube, progress: Progress = SILENT) -> Array:
     """Return a scan's own pixels, or a cube as it would look."""
     if cube.source.dtype.kind == "u" and cube.bands in (1, 3) and not cube.wavelengths_nm:
         return cv2.merge([np.ascontiguousarray(plane, f"u{plane.itemsize}") for plane in cube.stored()])
-    return natural_view(cube).plane(cube, progress).to_bytes()
+    return page_of(cube, progress)
 
 
 def _write_side(result: SheetSeparation, side: int, folder: Path, progress: Progress) -> list[Plate]:

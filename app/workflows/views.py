@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ MANY_SAMPLES = 40_000_000
 _COLOUR_STEP_NM = 20
 _WHITE_PERCENT = 95
 _LINEAR_STEPS = 4095
+_pages: WeakKeyDictionary[Cube, Bytes] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,15 @@ View = BandView | TrueColourView | FalseColourView | PictureView
 def natural_view(cube: Cube) -> View:
     """Return true colour where it is possible, and otherwise the middle band."""
     return TrueColourView() if TrueColourView.suits(cube) else BandView(cube.bands // 2)
+
+
+def page_of(cube: Cube, progress: Progress = SILENT) -> Bytes:
+    """Return the `natural_view` as a read-only picture. Every export needs it, so it is kept."""
+    if cube not in _pages:
+        page = natural_view(cube).plane(cube, progress).to_bytes()
+        page.flags.writeable = False
+        _pages[cube] = page
+    return _pages[cube]
 
 
 def describe_view(view: View, cube: Cube) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.galleries import Passage, open_gallery
 from inkprism.app.workflows.outputs import staged, write_json
 from inkprism.app.workflows.provenance import Provenance, Recorder
-from inkprism.app.workflows.views import LegendEntry, Overlay, natural_view
+from inkprism.app.workflows.views import LegendEntry, Overlay, page_of
 from inkprism.core.arrays import Bytes, Mask
 from inkprism.core.colour import ink_colour
 from inkprism.core.cube import Cube
@@ -139,7 +139,7 @@ def export_writer(
     """Write `WRITER_FILES` in a folder: all of them, or none."""
     cube, region, overlay = examination.passage.cube, examination.passage.region, examination.overlay
     with staged(folder, WRITER_FILES, cube.files, force=force) as scratch:
-        page = natural_view(cube).plane(cube, progress).to_bytes()
+        page = page_of(cube, progress)
         write_page(scratch / "overlay.png", page, cube, overlay)
         crop = region.window(cube.page_shape, 12) if region else ...
         pictures = {"Questioned writing": page} | (

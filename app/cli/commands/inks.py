@@ -49,6 +49,7 @@ def _labels(text: str) -> list[int]:
 
 def _segment(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.analysis.inks import METHODS, InkParameters
+    from inkprism.app.workflows.export import drawing_meanwhile
     from inkprism.app.workflows.inks import INK_FILES, examine_inks, export_inks
     from inkprism.app.workflows.outputs import check_outputs
     from inkprism.core.regions import parse_region
@@ -61,7 +62,8 @@ def _segment(options: argparse.Namespace, progress: Progress) -> Answer:
     cube = open_input(options.cube, options)
     if options.out:
         check_outputs([options.out / name for name in INK_FILES], cube.files, force=options.force)
-    examination = examine_inks(cube, parameters, region, marks=marks, progress=progress.part(0, 0.8))
+    with drawing_meanwhile(cube):
+        examination = examine_inks(cube, parameters, region, marks=marks, progress=progress.part(0, 0.8))
     examination = examination.setting_aside(options.set_aside)
     if options.out:
         export_inks(examination, options.out, force=options.force, progress=progress.part(0.8, 1))
