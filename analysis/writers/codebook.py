@@ -8,6 +8,7 @@ import numpy as np
 
 from inkprism.analysis.writers.descriptors import Descriptors
 from inkprism.core.arrays import Array, Floats
+from inkprism.core.progress import Progress
 
 WORDS, AXES = 56, 56
 _TRAINING_POINTS = 20_000
@@ -22,12 +23,13 @@ class Codebook:
     words: Floats
 
     @classmethod
-    def learn(cls, samples: Sequence[Descriptors]) -> "Codebook":
+    def learn(cls, samples: Sequence[Descriptors], progress: Progress) -> "Codebook":
         """Learn from an equal number of points of each sample."""
         rng, count = np.random.default_rng(0), _TRAINING_POINTS // len(samples)
         training = np.hstack([one.values[:, rng.choice(len(one.chosen), count)] for one in samples])
         means, axes, words = training.mean(axis=1), [], []
         for values in training - means[:, None]:
+            progress.check()
             variances, vectors = np.linalg.eigh(np.cov(values.T))
             axes.append((vectors / np.sqrt(np.maximum(variances, 1e-6)))[:, -AXES:].astype(np.float32))
             cv2.setRNGSeed(1)

@@ -181,4 +181,4 @@ def _learn_encoder(samples: Sequence[Sample], progress: Progress) -> Encoder:
         return describe_path(writing.trace), describe_outline(writing.ink, usual_size_px)
 
     paths, outlines = zip(*on_all_cores(describe, chosen, progress, "Learning from"), strict=True)
-    return Encoder(Codebook.learn(paths), Codebook.learn(outlines), usual_size_px)
+    return Encoder(Codebook.learn(paths, progress), Codebook.learn(outlines, progress), usual_size_px)

@@ -45,7 +45,7 @@ def verify_case(folder: Path, printed_hash: str | None = None, progress: Progres
         progress.report(done / len(listed), "Verifying")
         if not case.path_of(name).is_file():
             problems.append(f"Missing: {name}")
-        elif sha256_of(case.path_of(name)) != digest:
+        elif sha256_of(case.path_of(name), progress) != digest:
             problems.append(f"Changed: {name}")
     known, unfinished = {*map(case.path_of, listed), case.folder / TRAIL}, []
     for path in sorted(case.folder.rglob("*")):

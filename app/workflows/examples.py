@@ -19,7 +19,7 @@ def writer_example(folder: Path, progress: Progress = SILENT) -> tuple[Path, Pat
 
     for writer, name in enumerate(_NAMES):
         for page in range(2):
-            progress.report(0.4 * writer / len(_NAMES), "Writing example pages")
+            progress.report(0.2 * (2 * writer + page) / len(_NAMES), "Writing example pages")
             save_scan(folder / "known" / name / f"letter {page + 1}.tif", written_page(writer, page))
     enrol_folder(folder / "example gallery.h5", folder / "known", progress=progress.part(0.4, 1))
     return folder / "example gallery.h5", save_scan(

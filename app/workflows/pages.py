@@ -72,7 +72,8 @@ def compare_pages(cubes: Sequence[Cube], progress: Progress = SILENT) -> PageMat
         ]
         pairs = list(combinations(range(len(cubes)), 2))
         for done, (a, b) in enumerate(pairs):
-            progress.report(0.4 + 0.6 * done / len(pairs), "Comparing pages")
+            step = progress.part(0.4, 1).part(done / len(pairs), (done + 1) / len(pairs))
+            step.report(0, "Comparing pages")
             paper = ink = Outcome.INCONCLUSIVE
             is_calibrated = {cubes[a].kind, cubes[b].kind} == {Kind.REFLECTANCE}
             if (
@@ -82,9 +83,8 @@ def compare_pages(cubes: Sequence[Cube], progress: Progress = SILENT) -> PageMat
             ):
                 paper = _paper_outcome(found[a], found[b])
                 if found[a].inks and found[b].inks:
-                    ink = compare_entries(
-                        cubes[a], _main_ink(found[a]), cubes[b], _main_ink(found[b])
-                    ).outcome
+                    first, second = _main_ink(found[a]), _main_ink(found[b])
+                    ink = compare_entries(cubes[a], first, cubes[b], second, progress=step).outcome
             for what, outcome in (("paper", paper), ("ink", ink)):
                 outcomes[what][a][b] = outcomes[what][b][a] = outcome.value
         return PageMatrix([cube.name for cube in cubes], outcomes, recorder.finish({}))
