@@ -35,7 +35,7 @@ from inkprism.core.formats import ReadOptions
 from inkprism.core.formats.finding import holds_several_documents
 
 _STATUS_MS = 8000
-_COLLECT_MS = 500
+_COLLECT_MS = 100  # often, so that each time is brief
 _MOST_ERRORS_SHOWN = 4
 
 
@@ -190,6 +190,9 @@ class MainWindow(QMainWindow):
         def collect() -> None:
             counts, limits = gc.get_count(), gc.get_threshold()
             due = [generation for generation in range(3) if counts[generation] > limits[generation]]
+            # The oldest generation takes a noticeable time, so it waits until the user is elsewhere.
+            if 2 in due and (self.isActiveWindow() or self.busy):
+                due.remove(2)
             if due:
                 gc.collect(max(due))
 

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 
 from inkprism.core.formats import open_cube
@@ -71,3 +74,14 @@ def test_the_codes_example_finds_the_copy(user):
     codes = user.task("Codes")
     user.click(codes.example_button)
     assert "is inconsistent" in codes.finding.text()
+
+
+def test_a_closed_document_is_freed_without_a_full_collection(user, captured):
+    document = user.open(captured("cheque"))
+    user.click(user.task("Inks").find_button)
+    user.click(user.task("Inspect").show_button)
+    gc.collect()  # whatever lives now is in the oldest generation
+    cube = weakref.ref(document.cube)
+    del document
+    user.press("Ctrl+W")
+    user.qtbot.waitUntil(lambda: cube() is None, timeout=10_000)
