@@ -64,7 +64,7 @@ def check_code(
     ):
         fault = "its dots are more like those of the known copies"
     excuses = {
-        "part of the pattern is outside the picture": pattern.cut_off.mean() > 0.02,
+        "part of the pattern is outside the picture": pattern.is_cut_off,
         f"it has only {pattern.pixels_per_dot:.1f} pixels a dot": pattern.pixels_per_dot
         < (0.9 * model.least_pixels_per_dot if fault else FEWEST_PIXELS_A_DOT),
         "glare hides part of the pattern": fault and has_glare(pattern),

@@ -61,6 +61,11 @@ class Pattern:
         return corners_of(self.placement)
 
     @property
+    def is_cut_off(self) -> bool:
+        """Whether too many dots lie outside the picture for it to count as whole."""
+        return bool(self.cut_off.mean() > 0.02)
+
+    @property
     def pixels_per_dot(self) -> float:
         """Along the side that is seen smallest."""
         sides_px = np.linalg.norm(self.corners - np.roll(self.corners, 1, axis=0), axis=1)

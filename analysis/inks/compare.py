@@ -42,8 +42,15 @@ def compare_entries(
         writings = _read(cubes, (mask_a, mask_b), progress.part(0, 0.7))
     except _InconclusiveError as error:
         nothing = Entry(np.full(cube_a.bands, np.nan), np.full(cube_a.bands, np.nan), 0)
-        unmeasured = 0, STRENGTH_NEEDED, None, cube_a.wavelengths_nm, (nothing, nothing)
-        return Comparison(Outcome.INCONCLUSIVE, str(error), *unmeasured)
+        return Comparison(
+            Outcome.INCONCLUSIVE,
+            str(error),
+            0,
+            STRENGTH_NEEDED,
+            None,
+            cube_a.wavelengths_nm,
+            (nothing, nothing),
+        )
     materials = [_materials(writing, progress.part(0.7, 0.9)) for writing in writings]
     contrasts = [(_contrast(writings, groups, one_capture), groups) for groups in product(*materials)]
     contrast, groups = min(contrasts, key=lambda found: found[0].strength / found[0].needed)

@@ -76,10 +76,10 @@ def register(marks: tuple[Marks, Marks], points: Array, scale: float = 1, progre
         fit = refined(Fit(start), [reductions[0], *reductions])
         return fit if fit.confirmed else Fit(start, fit.tiles, fit.agreeing)
 
-    searches = [(poses((2, 0), 4.5, 0.025), 1), (poses((2, 0), 9, 0.075), 1), (poses((1, 3), 4.5, 0.025), 1)]
-    for done, (turns, finer) in enumerate(searches):
+    searches = [poses((2, 0), 4.5, 0.025), poses((2, 0), 9, 0.075), poses((1, 3), 4.5, 0.025)]
+    for done, turns in enumerate(searches):
         progress.report(done / len(searches), "Registering the two sides")
-        warps = best_warps(*marks, [scale * turn for turn in turns], coarsest / finer, progress)
+        warps = best_warps(*marks, [scale * turn for turn in turns], coarsest, progress)
         for warp in _distinct(warps, shape):
             fit = refined(Fit(warp), [reductions[0], *reductions])
             if fit.confirmed:

@@ -9,12 +9,12 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from inkprism.app.workflows.views import (
-    MANY_SAMPLES,
     BandView,
     Curve,
     Overlay,
     PictureView,
     View,
+    is_quick_to_read,
     natural_view,
 )
 from inkprism.core.colour import Rgb
@@ -52,10 +52,10 @@ class Document(QObject):
         super().__init__()
         self.cube = cube
         self.band = cube.bands // 2
-        is_small = (
-            cube.bands * cube.rows * cube.columns <= MANY_SAMPLES
-        )  # a larger one opens at once, on one band
-        self.view: View = natural_view(cube) if is_small or cube.bands == 3 else BandView(self.band)
+        # A large cube opens at once, on one band.
+        self.view: View = (
+            natural_view(cube) if is_quick_to_read(cube) or cube.bands == 3 else BandView(self.band)
+        )
         self.locked_levels: Levels | None = None
         self.overlay: Overlay | None = None
         self.curves: tuple[Curve, ...] = ()

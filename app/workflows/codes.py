@@ -141,7 +141,7 @@ def enrol_codes(
                 raise InputError(f"{file} has no template in {templates}.")
             cube = open_cube(file)
             pattern = find_pattern(grey_of(cube), open_template(by_code[code]))
-            if pattern is None or pattern.cut_off.mean() > 0.02:
+            if pattern is None or pattern.is_cut_off:
                 raise InputError(f"{file} does not show the whole pattern of {by_code[code].name}.")
         except InputError as error:
             left_out.append(str(error))

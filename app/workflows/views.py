@@ -18,7 +18,6 @@ from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
 MANY_SAMPLES = 40_000_000
-"""Above this, reading every band takes long enough to notice."""
 _COLOUR_STEP_NM = 20
 _WHITE_PERCENT = 95
 _LINEAR_STEPS = 4095
@@ -113,6 +112,11 @@ View = BandView | TrueColourView | FalseColourView | PictureView
 def natural_view(cube: Cube) -> View:
     """Return true colour where it is possible, and otherwise the middle band."""
     return TrueColourView() if TrueColourView.suits(cube) else BandView(cube.bands // 2)
+
+
+def is_quick_to_read(cube: Cube) -> bool:
+    """Return whether every band can be read without a wait that a user would notice."""
+    return cube.bands * cube.rows * cube.columns <= MANY_SAMPLES
 
 
 def page_of(cube: Cube, progress: Progress = SILENT) -> Bytes:
@@ -221,7 +225,7 @@ def value_title(cube: Cube) -> str:
 
 def _bands_for_colour(cube: Cube) -> slice:
     """Inks and papers have smooth spectra, so a large cube can spare most of its bands."""
-    if cube.wavelengths_nm is None or cube.bands * cube.rows * cube.columns <= MANY_SAMPLES:
+    if cube.wavelengths_nm is None or is_quick_to_read(cube):
         return slice(None)
     return slice(None, None, max(1, round(_COLOUR_STEP_NM / np.diff(cube.wavelengths_nm).max())))
 

@@ -82,7 +82,8 @@ def _compare(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.core.regions import parse_region
 
     first = open_input(options.cube_a, options)
-    second = open_input(options.cube_b, options, is_second=True)
+    is_one_page = options.cube_b == options.cube_a and options.second_page is None
+    second = first if is_one_page else open_input(options.cube_b, options, is_second=True)
     marked = (first, parse_region(options.region_a)), (second, parse_region(options.region_b))
     comparison = compare_inks(*marked, progress)
     if options.out:

@@ -201,25 +201,23 @@ class ReportPanel(Panel):
         operation = entry["details"]["record"]["provenance"]["operation"]
         panels = (panel for panel in self.workspace.panels.values() if isinstance(panel, Panel))
         panel = next((panel for panel in panels if operation in panel.operations), None)
+        if panel is None:
+            self.workspace.open(case.path_of(f"{entry['folder']}/figure.png"))
+            return
         at_hand = [document.cube for document in self.workspace.documents]
 
         def work(progress: Progress) -> tuple[Recalled, Any]:
-            assert panel
             recalled = recall(case, entry, at_hand, progress.part(0, 0.9))
             return recalled, panel.prepare(recalled.result, progress.part(0.9, 1))
 
         def show(found: tuple[Recalled, Any]) -> None:
-            assert panel
             for cube in reversed(found[0].cubes):
                 self.workspace.add(cube)
             self.workspace.task_wanted.emit(panel.title)
             panel.show_result(found[0].result, found[1])
             panel.refresh()
 
-        if panel:
-            self.run(f"Showing {label_of(entry)} again", work, show)
-        else:
-            self.workspace.open(case.path_of(f"{entry['folder']}/figure.png"))
+        self.run(f"Showing {label_of(entry)} again", work, show)
 
     def _report(self, write: Callable[[Case, Progress], Any], done: Callable[[Any], object]) -> None:
         self.details.save()
