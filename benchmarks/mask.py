@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from inkprism.analysis.inks.khan import otsu_mask, sauvola_mask
-from inkprism.analysis.mask import mask_of_grey, paper_level
+from inkprism.analysis.page.mask import mask_of_grey, paper_level
 
 METHODS = {
     "Otsu": otsu_mask,

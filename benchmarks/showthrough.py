@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask import text_mask
+from inkprism.analysis.page.mask import text_mask
 from inkprism.analysis.showthrough.measures import q1, q2, q3
 from inkprism.analysis.showthrough.separate import METHODS, separate
 from inkprism.core.cube import Cube, Kind

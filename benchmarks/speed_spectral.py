@@ -20,9 +20,9 @@ from timing import (
     time_command,
 )
 
-from inkprism.analysis import transforms
 from inkprism.analysis.inks import compare_entries, segment_inks
-from inkprism.analysis.mask import text_mask
+from inkprism.analysis.page.mask import text_mask
+from inkprism.analysis.spectral import transforms
 from inkprism.app.workflows.calibration import simulator_profile
 from inkprism.app.workflows.capture import capture
 from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map

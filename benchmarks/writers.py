@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkprism.analysis.mask import mask_of_grey
+from inkprism.analysis.page.mask import mask_of_grey
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.identify import Outcome, identify
 from inkprism.analysis.writers.samples import Handwriting, Sample

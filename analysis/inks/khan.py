@@ -7,7 +7,7 @@ finds as many inks as it is asked for.
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask import strokes_left_by_masking
+from inkprism.analysis.page.mask import strokes_left_by_masking
 from inkprism.core.arrays import Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError

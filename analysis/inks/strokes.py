@@ -8,7 +8,7 @@ from operator import iadd
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask import strokes_left_by_masking
+from inkprism.analysis.page.mask import strokes_left_by_masking
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import Cube
 from inkprism.core.progress import Progress

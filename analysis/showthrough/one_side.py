@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inkprism.analysis.mask import text_mask
+from inkprism.analysis.page.mask import text_mask
 from inkprism.analysis.showthrough.leak import above_paper
 from inkprism.analysis.showthrough.planes import blur, reduce, sample, widen
 from inkprism.analysis.showthrough.results import Outcome, Separation, Side

@@ -9,7 +9,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from inkprism.analysis.inks import segment_inks
-from inkprism.analysis.mask import text_mask
+from inkprism.analysis.page.mask import text_mask
 from inkprism.analysis.writers.gallery import Gallery, checked_name
 from inkprism.analysis.writers.samples import Handwriting, Sample
 from inkprism.app.workflows.outputs import staged

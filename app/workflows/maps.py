@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from inkprism.analysis import transforms
-from inkprism.analysis.mask import text_mask
-from inkprism.analysis.unmixing import NotUnmixed, unmix
+from inkprism.analysis.page.mask import text_mask
+from inkprism.analysis.spectral import transforms
+from inkprism.analysis.spectral.unmixing import NotUnmixed, unmix
 from inkprism.app.workflows.export import write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import staged, write_json

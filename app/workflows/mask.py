@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from inkprism.analysis.mask import text_mask
+from inkprism.analysis.page.mask import text_mask
 from inkprism.app.workflows.export import write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
 from inkprism.app.workflows.outputs import check_outputs, staged, write_json

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLabel
 
-from inkprism.analysis.scatter import Scatter
+from inkprism.analysis.spectral.scatter import Scatter
 from inkprism.app.gui.choices import RegionChoice
 from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel

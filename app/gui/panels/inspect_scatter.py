@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QMouseEvent
 
-from inkprism.analysis.scatter import Scatter
+from inkprism.analysis.spectral.scatter import Scatter
 from inkprism.app.gui.plot import LazyPlot, title_axes
 from inkprism.core.regions import Point
 

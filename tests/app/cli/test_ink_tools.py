@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from inkprism.analysis import transforms
 from inkprism.analysis.inks import Outcome, compare_entries, khan_study, segment_inks
-from inkprism.analysis.mask import mask_of_grey
+from inkprism.analysis.page.mask import mask_of_grey
+from inkprism.analysis.spectral import transforms
 from inkprism.app.workflows import views
 from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map
 from inkprism.core.cube import Cube, Kind

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from inkprism.analysis.transforms import map_pixels
+from inkprism.analysis.spectral.transforms import map_pixels
 from inkprism.core.arrays import Floats, Mask
 from inkprism.core.cube import Cube
 from inkprism.core.progress import SILENT, Progress

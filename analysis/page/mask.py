@@ -10,7 +10,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from inkprism.analysis.mask_edges import FAINTEST_INK, SURELY_INK, grain_of, strokes_in
+from inkprism.analysis.page.mask_edges import FAINTEST_INK, SURELY_INK, grain_of, strokes_in
 from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.progress import SILENT, Progress

@@ -1,0 +1,1 @@
+"""What is on the page: paper and writing. The other analyses build on it."""

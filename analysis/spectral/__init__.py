@@ -1,0 +1,1 @@
+"""Maps that bring out spectral differences, and unmixing of obliterated writing."""
