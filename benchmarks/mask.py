@@ -49,8 +49,12 @@ def measure(folder, scale, each):
             row.append(f_measure(mask, truth))
         seconds, pixels = seconds + elapsed, pixels + grey.size
         name = truth_path.parent.name
-        groups = [name, "all"] + [f"{name}, cleaner"] * int(row[0] >= CLEAN_OTSU_F)
-        for group in groups + [f"{name}/{page_path.stem}"] * each:
+        groups = [name, "all"]
+        if row[0] >= CLEAN_OTSU_F:
+            groups.append(f"{name}, cleaner")
+        if each:
+            groups.append(f"{name}/{page_path.stem}")
+        for group in groups:
             scores[group].append(row)
     print(f"\n{f'Mean F at scale {scale:g}':24}{'Pages':>6}" + "".join(f"{name:>15}" for name in METHODS))
     for group, rows in sorted(scores.items()):

@@ -1,78 +1,75 @@
-"""The figures that are reported about inks once their pixels are known."""
+"""The statistics that are reported about inks once their pixels are known.
 
-import cv2
+Throughout, `selected` is a mask over the pixels of a `Writing`.
+"""
+
 import numpy as np
 
+from inkprism.analysis.inks.layout import is_ruled
 from inkprism.analysis.inks.results import Entry, Ink
-from inkprism.analysis.inks.writing import Writing, density_of
+from inkprism.analysis.inks.writing import Writing, optical_density
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import Cube
 
-MOST_PIXELS = 10_000  # enough for a mean and a spread
-TELLING_BANDS = 5
-RULE_CELLS = 10  # a straight run this many pieces long is longer than a pen makes freehand
+_SAMPLE_PIXELS = 20_000  # about half are interior, which is enough for a mean and a spread
+_REPORTED_BANDS = 5
 
 
-def describe_ink(cube: Cube, writing: Writing, label: int, own: Mask) -> Ink:
-    """Summarise the ink whose pixels, among those of `writing`, are `own`."""
-    mean, spread = mean_and_spread(cube.values(writing.stored[:, interior(writing, own)]))
-    return Ink(label, int(np.count_nonzero(own)), mean, spread, is_ruled(writing, own))
+def describe_ink(cube: Cube, writing: Writing, label: int, selected: Mask) -> Ink:
+    """Return the size of an ink, and the mean and standard deviation of its stroke interiors."""
+    mean, spread = mean_and_sd(cube.values(writing.stored[:, _interior(writing, selected)]))
+    return Ink(label, int(np.count_nonzero(selected)), mean, spread, is_ruled(writing, selected))
 
 
 def describe_entry(cube: Cube, writing: Writing, group: Array) -> Entry:
-    """Summarise a group of pieces, each counting once."""
-    pixels = interior(writing, np.isin(writing.piece, group) & (writing.density > 0))
-    _, stroke, sizes = np.unique(writing.piece[pixels], return_inverse=True, return_counts=True)
-    strokes = np.stack([np.bincount(stroke, band) / sizes for band in cube.values(writing.stored[:, pixels])])
-    return Entry(*mean_and_spread(strokes), len(group))
+    """Return the mean and standard deviation over the segments in `group`, each counting once."""
+    pixels = _interior(writing, writing.pixels_of(group) & (writing.density > 0))
+    _, segment_of, sizes = np.unique(writing.segment_of[pixels], return_inverse=True, return_counts=True)
+    values = cube.values(writing.stored[:, pixels])
+    means = np.stack([np.bincount(segment_of, band) / sizes for band in values])
+    return Entry(*mean_and_sd(means), len(group))
 
 
-def interior(writing: Writing, own: Mask) -> Array:
-    """Return the indices of an even sample of the pixels that are darker than is usual in their piece."""
-    pixels = np.flatnonzero(own)
-    pixels = pixels[:: 1 + len(pixels) // (2 * MOST_PIXELS)]
-    usual = np.sqrt(writing.pieces.weight / np.bincount(writing.piece))
-    inner = pixels[writing.density[pixels] >= 0.999 * usual[writing.piece[pixels]]]
-    return inner if len(inner) else pixels
-
-
-def mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
+def mean_and_sd(values: Floats) -> tuple[Floats, Floats]:
     """Return the mean and standard deviation of each row, skipping NaN."""
     known = np.isfinite(values)
-    number = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
-    mean = np.sum(values, axis=1, where=known, dtype=float) / number
-    return mean, np.sqrt(np.sum((values - mean[:, None]) ** 2, axis=1, where=known) / number)
+    count = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
+    mean = np.sum(values, axis=1, where=known, dtype=float) / count
+    return mean, np.sqrt(np.sum((values - mean[:, None]) ** 2, axis=1, where=known) / count)
 
 
-def absorption_shapes(cube: Cube, writing: Writing, own: Mask) -> Floats:
-    """Return (band, pixel) optical densities of an ink's interior, each over its mean."""
-    pixels = interior(writing, own & (writing.density > 0))
-    light = cube.values(writing.stored[:, pixels]) / writing.paper[:, writing.piece[pixels]]
-    shapes = np.full(light.shape, np.nan, np.float32)
-    shapes[writing.bands] = density_of(light[writing.bands]) / writing.density[pixels]
-    return shapes
+def normalised_densities(cube: Cube, writing: Writing, selected: Mask) -> Floats:
+    """Return the (band, pixel) optical densities of an ink's interior, each over its pixel's mean."""
+    pixels = _interior(writing, selected & (writing.density > 0))
+    transmittance = cube.values(writing.stored[:, pixels]) / writing.paper[:, writing.segment_of[pixels]]
+    densities = np.full(transmittance.shape, np.nan, np.float32)
+    densities[writing.bands] = optical_density(transmittance[writing.bands]) / writing.density[pixels]
+    return densities
 
 
-def telling_bands(first: Floats, second: Floats) -> tuple[int, ...]:
-    """Rank bands by the gap between two sets of (band, sample) values against their spreads."""
-    (mean, spread), (other_mean, other_spread) = mean_and_spread(first), mean_and_spread(second)
-    clarity = np.abs(mean - other_mean) / (np.hypot(spread, other_spread) + 1e-6)
-    ranked = np.argsort(-clarity, kind="stable")[:TELLING_BANDS]
-    return tuple(int(band) for band in ranked if np.isfinite(clarity[band]))
+def most_discriminating_bands(first: Floats, second: Floats) -> tuple[int, ...]:
+    """Rank bands by effect size, ``|mean_1 - mean_2| / sqrt(sd_1^2 + sd_2^2)``.
+
+    Parameters
+    ----------
+    first, second
+        The (band, sample) values of two inks.
+
+    Returns
+    -------
+    tuple of int
+        Up to five band indices, the best first.
+    """
+    (mean, sd), (other_mean, other_sd) = mean_and_sd(first), mean_and_sd(second)
+    effect_size = np.abs(mean - other_mean) / (np.hypot(sd, other_sd) + 1e-6)
+    ranked = np.argsort(-effect_size, kind="stable")[:_REPORTED_BANDS]
+    return tuple(int(band) for band in ranked if np.isfinite(effect_size[band]))
 
 
-def is_ruled(writing: Writing, own: Mask) -> bool:
-    """Return whether much of some ink lies in long level or upright lines."""
-    step = writing.cell_px // 4
-    rows, columns = writing.rows[own] // step, writing.columns[own] // step
-    picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
-    picture[rows, columns] = 1
-    run = RULE_CELLS * writing.cell_px // step
-    ruled = filled_by(picture, (1, run)) | filled_by(picture, (run, 1))
-    return bool(ruled[rows, columns].mean() > 0.2)
-
-
-def filled_by(picture: Array, box: tuple[int, ...]) -> Array:
-    """Return the parts of a picture of ones and zeros in which a box of so many rows and columns fits."""
-    kernel = np.ones([side | 1 for side in box], np.uint8)
-    return cv2.dilate(cv2.erode(picture, kernel, borderValue=(0,)), kernel)
+def _interior(writing: Writing, selected: Mask) -> Array:
+    """Return an even sample of the pixels that reach their segment's root mean square density."""
+    pixels = np.flatnonzero(selected)
+    pixels = pixels[:: 1 + len(pixels) // _SAMPLE_PIXELS]
+    rms_density = np.sqrt(writing.segments.weight / np.bincount(writing.segment_of))
+    inner = pixels[writing.density[pixels] >= 0.999 * rms_density[writing.segment_of[pixels]]]
+    return inner if len(inner) else pixels

@@ -7,28 +7,42 @@ finds as many inks as it is asked for.
 import cv2
 import numpy as np
 
+from inkprism.analysis.inks.thresholds import THRESHOLDS
 from inkprism.analysis.page.mask import strokes_left_by_masking
 from inkprism.core.arrays import Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
-MASK_WAVELENGTH_NM = 640
-MOST_INKS = 254
-_STARTS = 10
+MOST_INKS = 254  # what an 8-bit label image holds, beside paper and unassigned
 _MOST_FITTED_SAMPLES = 2**19  # pixels × bands; the centres have long settled by then
-_UNTIL_SETTLED = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
+_STOP_CRITERIA = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 1e-5)
 
 
 def khan_labels(
     cube: Cube, inks: int = 2, *, within: Mask | None = None, seed: int = 0, progress: Progress = SILENT
 ) -> Bytes:
-    """Label each pixel 0 for paper, or 1 to `inks`, the commonest ink first.
+    """Cluster the ink pixels by k-means on their unit spectra, ``x / |x|``.
 
     Parameters
     ----------
+    cube
+        The document.
+    inks
+        The number of clusters.
     within
         Only these pixels are examined; the rest are labelled 0.
+    seed
+        For the starts of k-means.
+
+    Returns
+    -------
+    Bytes
+        The page, with 0 for paper and 1 to `inks` for the clusters, the largest first.
+
+    References
+    ----------
+    Z. Khan, F. Shafait and A. Mian, "Hyperspectral Imaging for Ink Mismatch Detection", ICDAR 2013.
     """
     if not 1 <= inks <= MOST_INKS:
         raise InputError(f"The number of inks must be from 1 to {MOST_INKS}, not {inks}.")
@@ -42,21 +56,47 @@ def khan_labels(
 
 
 def khan_mask(cube: Cube, progress: Progress = SILENT) -> Mask:
-    """Return the paper's ink mask: Sauvola's at 640 nm, or Otsu's on an ordinary scan.
+    """Return the ink mask of Khan et al.: Sauvola's at 640 nm, or Otsu's on an ordinary scan.
 
-    Without wavelengths, the band three quarters along is used, which is 640 nm in the paper's cubes.
+    A cube that does not reach 640 nm uses its nearest band. One without wavelengths uses the band three
+    quarters along, which is 640 nm in their cubes.
     """
     if cube.kind is Kind.PICTURE:
         return otsu_mask(cube.window().mean(axis=0))
     strokes = strokes_left_by_masking(cube, progress)
     if strokes is not None:
         return strokes
-    index = cube.nearest_band(MASK_WAVELENGTH_NM) if cube.wavelengths_nm else round(0.75 * (cube.bands - 1))
-    return sauvola_mask(_white_as_one(cube.band(index))) & (cube.band(index) != 0)
+    if cube.wavelengths_nm:
+        shortest_nm, longest_nm = cube.wavelengths_nm[0], cube.wavelengths_nm[-1]
+        index = cube.nearest_band(min(max(THRESHOLDS.khan_mask_wavelength_nm, shortest_nm), longest_nm))
+    else:
+        index = round(0.75 * (cube.bands - 1))
+    return sauvola_mask(_normalise_to_white(cube.band(index))) & (cube.band(index) != 0)
 
 
-def sauvola_mask(grey: Floats, window_px: int = 31, k: float = 0.15) -> Mask:
-    """Return where `grey` (0 to 1) is below Sauvola's local threshold. The paper gives no settings."""
+def sauvola_mask(
+    grey: Floats, window_px: int = THRESHOLDS.khan_sauvola_window_px, k: float = THRESHOLDS.khan_sauvola_k
+) -> Mask:
+    """Apply Sauvola's local threshold, ``T = m (1 + k (s / 0.5 - 1))``.
+
+    Parameters
+    ----------
+    grey
+        From 0 (black) to 1.
+    window_px
+        The side of the window in which the mean ``m`` and standard deviation ``s`` are taken.
+    k
+        How far below the mean the threshold lies on plain paper.
+
+    Returns
+    -------
+    Mask
+        True below the threshold.
+
+    References
+    ----------
+    J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", Pattern Recognition 33, 2000.
+    """
     window = (window_px, window_px)
     mean = cv2.blur(grey, window)
     deviation = np.sqrt(np.maximum(cv2.blur(grey * grey, window) - mean * mean, 0))
@@ -64,8 +104,24 @@ def sauvola_mask(grey: Floats, window_px: int = 31, k: float = 0.15) -> Mask:
 
 
 def otsu_mask(grey: Floats) -> Mask:
-    """Return where `grey` is at or below Otsu's global threshold."""
-    levels = np.rint(255 * _white_as_one(grey)).astype(np.uint8)
+    """Apply the global threshold that maximises the variance between dark and light pixels.
+
+    Parameters
+    ----------
+    grey
+        In any units.
+
+    Returns
+    -------
+    Mask
+        True at or below the threshold.
+
+    References
+    ----------
+    N. Otsu, "A threshold selection method from gray-level histograms", IEEE Transactions on Systems, Man,
+    and Cybernetics 9, 1979.
+    """
+    levels = np.rint(255 * _normalise_to_white(grey)).astype(np.uint8)
     return (levels <= cv2.threshold(levels, 0, 255, cv2.THRESH_OTSU)[0]) & (levels < levels.max())
 
 
@@ -76,9 +132,29 @@ def unit_spectra(spectra: Floats) -> Floats:
 
 
 def cluster(
-    spectra: Floats, inks: int = 2, *, seed: int = 0, starts: int = _STARTS, progress: Progress = SILENT
+    spectra: Floats,
+    inks: int = 2,
+    *,
+    seed: int = 0,
+    starts: int = THRESHOLDS.khan_restarts,
+    progress: Progress = SILENT,
 ) -> Bytes:
-    """Return the k-means label of each row, from 1 for the largest cluster."""
+    """Cluster spectra by k-means, with k-means++ starts.
+
+    Parameters
+    ----------
+    spectra
+        (pixel, band).
+    inks
+        The number of clusters.
+    seed, starts
+        The run with the least squared error, of `starts` seeded runs, is kept.
+
+    Returns
+    -------
+    Bytes
+        The label of each row, from 1 for the largest cluster.
+    """
     if len(spectra) <= inks:
         return np.arange(1, len(spectra) + 1, dtype=np.uint8)
     rng = np.random.default_rng(seed)
@@ -88,14 +164,14 @@ def cluster(
     for start in range(starts):
         progress.report(start / starts, "Clustering spectra")
         cv2.setRNGSeed(int(rng.integers(1, 2**31)))
-        fits.append(cv2.kmeans(fitted, inks, np.empty(0, np.int32), _UNTIL_SETTLED, 1, cv2.KMEANS_PP_CENTERS))
+        fits.append(cv2.kmeans(fitted, inks, np.empty(0, np.int32), _STOP_CRITERIA, 1, cv2.KMEANS_PP_CENTERS))
     centres = min(fits, key=lambda fit: fit[0])[2]
     nearest = (spectra @ centres.T - 0.5 * np.square(centres).sum(axis=1)).argmax(axis=1)
     by_size = np.argsort(-np.bincount(nearest, minlength=inks), kind="stable")
     return (np.argsort(by_size) + 1).astype(np.uint8)[nearest]
 
 
-def _white_as_one(grey: Floats) -> Floats:
+def _normalise_to_white(grey: Floats) -> Floats:
     """Scale so that the brightest paper is 1, whatever the units; clipped samples count as white."""
     bright = grey[grey > 0]
     white = np.percentile(bright[:: len(bright) // 100_000 + 1], 99) if bright.size else 1

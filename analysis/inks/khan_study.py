@@ -1,4 +1,7 @@
-"""The experiments of Khan, Shafait and Mian: spliced ink pairs, their accuracy, and band selection."""
+"""The experiments of Khan, Shafait and Mian: spliced ink pairs, their accuracy, and band selection.
+
+Z. Khan, F. Shafait and A. Mian, "Hyperspectral Imaging for Ink Mismatch Detection", ICDAR 2013.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -41,7 +44,20 @@ def spliced_pairs(inks: Mapping[str, Floats]) -> dict[tuple[str, str], InkPair]:
 
 
 def accuracy(is_second: Array, labels: Array) -> float:
-    """Return TP / (TP + FP + FN), averaged over both inks, with the clusters named the better way round."""
+    """Score a clustering by intersection over union, ``TP / (TP + FP + FN)``.
+
+    Parameters
+    ----------
+    is_second
+        Whether each pixel is truly of the second ink.
+    labels
+        Each pixel's cluster, 1 or 2.
+
+    Returns
+    -------
+    float
+        The mean over both inks, with clusters matched to inks the better way round.
+    """
 
     def overlap(truth: Array, found: Array) -> float:
         return int(np.sum(truth & found)) / max(int(np.sum(truth | found)), 1)
@@ -73,7 +89,18 @@ def rgb_accuracy(pair: InkPair, wavelengths_nm: Sequence[float]) -> float:
 
 
 def select_bands(pairs: Sequence[InkPair]) -> tuple[int, ...]:
-    """Add whichever band most raises the mean accuracy, until none does."""
+    """Select bands by sequential forward selection, until no band raises the mean `band_accuracy`.
+
+    Parameters
+    ----------
+    pairs
+        The training pairs.
+
+    Returns
+    -------
+    tuple of int
+        Band indices, in the order chosen.
+    """
     chosen: list[int] = []
     best = 0.0
     while unused := [band for band in range(pairs[0].spectra.shape[1]) if band not in chosen]:
@@ -86,6 +113,17 @@ def select_bands(pairs: Sequence[InkPair]) -> tuple[int, ...]:
 
 
 def leave_one_pair_out(pairs: Sequence[InkPair]) -> list[Fold]:
-    """Select bands on all pairs but one, and test them on that one, for each pair in turn."""
+    """Cross-validate `select_bands`: select on all pairs but one, and test on that one.
+
+    Parameters
+    ----------
+    pairs
+        Two or more.
+
+    Returns
+    -------
+    list of Fold
+        One for each pair left out, in order.
+    """
     selections = [select_bands([other for other in pairs if other is not pair]) for pair in pairs]
     return [Fold(bands, band_accuracy(pair, bands)) for pair, bands in zip(pairs, selections, strict=True)]

@@ -87,7 +87,7 @@ class Separation:
     angle_degrees
         The angle between their absorption spectra, at equal thickness.
     telling_bands
-        Indices of the bands in which they differ most clearly, the most telling first.
+        Indices of the bands in which they differ most clearly, the clearest first.
     """
 
     first: int
@@ -141,7 +141,7 @@ class Entry:
     mean, spread
         Mean and standard deviation over its strokes in each band compared, in its cube's units.
     strokes
-        How many short pieces of stroke were measured. With none, `mean` and `spread` are NaN.
+        How many stroke segments were measured. With none, `mean` and `spread` are NaN.
     """
 
     mean: Floats
@@ -177,9 +177,24 @@ class Comparison:
 
 
 def set_aside(result: InkResult, labels: Sequence[int]) -> InkResult:
-    """Return a result without some materials, such as print, and with the finding among the rest.
+    """Leave out some materials, such as print, and restate the finding among the rest.
 
-    The others keep their labels. An empty `labels` records that the examiner saw no print.
+    Parameters
+    ----------
+    result
+        A segmentation.
+    labels
+        The materials to leave out. An empty list records that the examiner saw no print.
+
+    Returns
+    -------
+    InkResult
+        The remaining inks keep their labels.
+
+    Raises
+    ------
+    InputError
+        If a label is not one of the result's materials.
     """
     unknown = set(labels) - {ink.label for ink in (*result.inks, *result.aside)}
     if unknown:

@@ -1,82 +1,135 @@
-"""How the spectrum of one ink varies along its strokes."""
+"""How the spectrum of one ink varies along its strokes, with thickness, and between captures."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from inkprism.analysis.inks.pieces import Pieces, median
+from inkprism.analysis.inks.stroke_segments import Segments, upper_median
+from inkprism.analysis.inks.thresholds import THRESHOLDS
 from inkprism.core.arrays import Floats, Mask
 
-MOST_SAMPLES = 3000  # plenty for a covariance of twenty channels
-PRIOR_LINKS = 20  # with fewer links than this, the scatter among pixels is the better guide
-FINEST_VARIATION = 3e-4  # no spectrum is trusted more closely than this, even without noise
-THICKNESS_DOUBT = 0.15
-CAPTURE_DOUBT = 0.003  # radians
+COVARIANCE_SAMPLES = 3000  # plenty for twenty channels
+_NOMINAL_CHANNELS = 16  # derivatives are scaled to this many, so that they do not depend on the sampling
 
 
 @dataclass(frozen=True, eq=False)
-class Variation:
-    """A model of the variation within one ink.
+class WithinInkModel:
+    """A linear model of the variation within one ink.
 
     Parameters
     ----------
     slopes
-        (measure, channel): what a piece's build adds to its spectrum.
+        (covariate, channel): the regression of spectra on covariates.
     whitening
-        (channel, channel): turns what is left into independent parts of unit variance.
+        (channel, channel): turns the residuals into uncorrelated variables of unit variance.
     """
 
     slopes: Floats
     whitening: Floats
 
-    def whitened(self, pieces: Pieces) -> Floats:
-        """Return the pieces' spectra, corrected for build, in units of their variation."""
-        return pieces.spectra @ self.whitening - pieces.build @ (self.slopes @ self.whitening)
+    def whiten(self, segments: Segments) -> Floats:
+        """Return ``(spectra - covariates @ slopes) @ whitening``."""
+        return segments.spectra @ self.whitening - segments.covariates @ (self.slopes @ self.whitening)
 
 
-def learn_variation(pieces: Pieces, sides: Mask | None = None) -> Variation:
-    """Learn from touching pieces, which nearly always share an ink. Links across `sides` are ignored."""
-    links = pieces.links if sides is None else pieces.links[:, np.equal(*sides[pieces.links])]
-    first, second = links[:, :: 1 + links.shape[1] // MOST_SAMPLES]
-    channels = pieces.spectra.shape[1]
-    steps = np.hstack([part[first] - part[second] for part in (pieces.spectra, pieces.build)])
-    steps /= np.sqrt(1 / pieces.precision[first] + 1 / pieces.precision[second])[:, None]
-    prior = pieces.scatter * PRIOR_LINKS / (PRIOR_LINKS + len(steps))
+def fit_within_ink_model(segments: Segments, in_second: Mask | None = None) -> WithinInkModel:
+    """Estimate the variation within an ink from adjacent segments, which nearly always share one.
 
-    def fit(trust: Floats) -> Variation:
-        covariance = (steps.T * trust) @ steps / (trust.sum() + 1) + prior
-        build, mixed = covariance[channels:, channels:], covariance[channels:, :channels]
-        slopes = np.linalg.solve(build + np.diag(1e-3 * np.diag(build) + 1e-9), mixed)
-        variances, axes = np.linalg.eigh(covariance[:channels, :channels] - mixed.T @ slopes)
-        return Variation(slopes, axes / np.sqrt(np.maximum(variances, 0) + FINEST_VARIATION**2))
+    With spectra ``x``, covariates ``z`` and precisions ``p``, each adjacent pair gives a difference
+    ``((x, z)_i - (x, z)_j) / sqrt(1/p_i + 1/p_j)``. Their covariance ``C``, plus a prior from pixel noise,
+    gives::
 
-    variation = fit(np.ones(len(steps)))
-    for _ in range(2 if len(steps) else 0):  # links from one ink to another stand out, and lose their say
-        left = (steps[:, :channels] - steps[:, channels:] @ variation.slopes) @ variation.whitening
-        distance = np.square(left).sum(axis=1) + 1e-9
-        variation = fit(np.minimum(1, 1.5 * median(distance) / distance) ** 2)
-    return variation
+        slopes    = (C_zz + ridge)^-1 C_zx
+        whitening = (C_xx - C_xz slopes + min_spectral_sd^2 I)^(-1/2)
+
+    The fit is reweighted twice to discount outlying pairs, which join two inks.
+
+    Parameters
+    ----------
+    segments
+        Of any number of inks.
+    in_second
+        A division into two groups. Pairs that cross it are ignored.
+
+    Returns
+    -------
+    WithinInkModel
+    """
+    pairs = segments.adjacent
+    if in_second is not None:
+        pairs = pairs[:, np.equal(*in_second[pairs])]
+    first, second = pairs[:, :: 1 + pairs.shape[1] // COVARIANCE_SAMPLES]
+    channels = segments.spectra.shape[1]
+    differences = np.hstack([part[first] - part[second] for part in (segments.spectra, segments.covariates)])
+    differences /= np.sqrt(1 / segments.precision[first] + 1 / segments.precision[second])[:, None]
+    prior_pairs = THRESHOLDS.covariance_prior_pairs
+    prior = segments.noise_covariance * prior_pairs / (prior_pairs + len(differences))
+
+    def fit(weights: Floats) -> WithinInkModel:
+        covariance = (differences.T * weights) @ differences / (weights.sum() + 1) + prior
+        c_zz, c_zx = covariance[channels:, channels:], covariance[channels:, :channels]
+        slopes = np.linalg.solve(c_zz + np.diag(THRESHOLDS.covariate_ridge * np.diag(c_zz) + 1e-9), c_zx)
+        variances, axes = np.linalg.eigh(covariance[:channels, :channels] - c_zx.T @ slopes)
+        whitening = axes / np.sqrt(np.maximum(variances, 0) + THRESHOLDS.min_spectral_sd**2)
+        return WithinInkModel(slopes, whitening)
+
+    model = fit(np.ones(len(differences)))
+    for _ in range(2 if len(differences) else 0):
+        residuals = (differences[:, :channels] - differences[:, channels:] @ model.slopes) @ model.whitening
+        squared = np.square(residuals).sum(axis=1) + 1e-9
+        model = fit(np.minimum(1, THRESHOLDS.outlier_pair_ratio * upper_median(squared) / squared) ** 2)
+    return model
 
 
 def thickness_effects(spectrum: Floats, densities: Floats, has_paper: bool) -> Floats:
-    """Return (effect, channel): how far a spectrum may plausibly move between two densities of its ink.
+    """Return the changes that a difference of thickness may plausibly make to one ink's spectrum.
 
-    Absorption saturates, which bends each band by some function of its own density, and dye that lies
-    thick absorbs at slightly other wavelengths. Links show too little of either to extrapolate from.
-    Without paper to divide by, dim light also passes for density and flattens the whole spectrum.
+    Absorption saturates, which bends each band by some function of its own density: the first three
+    powers of ``spectrum - 1``. Dye that lies thick also absorbs at slightly other wavelengths: the
+    spectrum's derivative. All scale with the log ratio of the densities. Adjacent segments differ too
+    little in thickness for these effects to be learnt from them.
+
+    Parameters
+    ----------
+    spectrum
+        Normalised to a mean of 1.
+    densities
+        The two mean optical densities.
+    has_paper
+        Without paper to divide by, dim light also passes for density and flattens the spectrum.
+
+    Returns
+    -------
+    Floats
+        (effect, channel): one standard deviation of each nuisance effect.
     """
-    relief = spectrum - 1
-    shift = np.gradient(spectrum) * len(spectrum) / 16
-    effects = np.stack([(2 if has_paper else 7) * relief, 2 * relief**2, relief**3, shift])
-    change = THICKNESS_DOUBT * np.hypot(np.log(densities[0] / densities[1]), 0.05)
-    return change * (effects - effects.mean(axis=1, keepdims=True))
+    centred = spectrum - 1
+    shift = np.gradient(spectrum) * len(spectrum) / _NOMINAL_CHANNELS
+    gain = THRESHOLDS.saturation_gain if has_paper else THRESHOLDS.saturation_gain_without_paper
+    effects = np.stack([gain * centred, 2 * centred**2, centred**3, shift])
+    log_ratio = np.hypot(np.log(densities[0] / densities[1]), THRESHOLDS.min_log_density_ratio)
+    return THRESHOLDS.thickness_effect_sd * log_ratio * (effects - effects.mean(axis=1, keepdims=True))
 
 
 def capture_effects(spectrum: Floats, has_paper: bool) -> Floats:
-    """Return (effect, channel): how far one ink's spectrum may plausibly move between two captures.
+    """Return the changes that a second capture may plausibly make to one ink's spectrum.
 
-    Focus and flare act like thickness, a wider passband rounds the peaks, and the rest has no set shape.
+    Focus and flare act like thickness, a wider passband adds a share of the second derivative, and
+    calibration adds an independent error to each channel.
+
+    Parameters
+    ----------
+    spectrum, has_paper
+        As for `thickness_effects`.
+
+    Returns
+    -------
+    Floats
+        (effect, channel): one standard deviation of each nuisance effect.
     """
-    rounding = 0.1 * np.gradient(np.gradient(spectrum)) * (len(spectrum) / 16) ** 2
-    anything = CAPTURE_DOUBT * np.sqrt(len(spectrum)) * np.eye(len(spectrum))
-    return np.vstack([thickness_effects(spectrum, np.array([1, 1.3]), has_paper), rounding, anything])
+    channels = len(spectrum)
+    focus = thickness_effects(spectrum, np.array([1, THRESHOLDS.capture_density_ratio]), has_paper)
+    curvature = np.gradient(np.gradient(spectrum))
+    passband = THRESHOLDS.capture_smoothing_sd * curvature * (channels / _NOMINAL_CHANNELS) ** 2
+    calibration = THRESHOLDS.capture_error_radians * np.sqrt(channels) * np.eye(channels)
+    return np.vstack([focus, passband, calibration])

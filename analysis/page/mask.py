@@ -10,129 +10,178 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from inkprism.analysis.page.mask_edges import FAINTEST_INK, SURELY_INK, grain_of, strokes_in
+from inkprism.analysis.page.mask_edges import noise_level, strokes_from_edges
+from inkprism.analysis.page.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.progress import SILENT, Progress
 
-_VIEWS = 6  # parts of the spectrum; a dye absorbs over far more than a sixth of it
-_PAPER_WINDOW_STROKES = 9  # anything dark and broader than this many strokes is background
-_WIDEST_STROKE_PX, _REDUCED_STROKE_PX = 10, 7  # wider strokes have edges too soft to find unreduced
-_GREATEST_GAIN = 3
 _SAMPLE_PIXELS = 50_000
 
 
 def text_mask(cube: Cube, progress: Progress = SILENT) -> Mask:
-    """Return True for ink and False for paper. Stains and ink from the other side count as paper.
+    """Separate this side's ink from paper, stains and show-through.
 
-    Each pixel is judged in the part of the spectrum where it is darkest beside its paper, so inks
-    that vanish in some bands are kept. A blank page gives an empty mask.
+    Up to eleven pictures are read from across the spectrum. In each, the paper is estimated by
+    morphological closing, and ``darkness = 255 (paper - pixel) / paper``. Each pixel keeps its greatest
+    darkness, so inks that vanish in some bands are kept. `mask_edges.strokes_from_edges` then binarises
+    that picture.
+
+    Parameters
+    ----------
+    cube
+        A spectral cube or an ordinary scan.
+
+    Returns
+    -------
+    Mask
+        True for ink. A blank page gives an empty mask.
     """
     strokes = strokes_left_by_masking(cube, progress)
     if strokes is not None:
         return strokes
     groups = _band_groups(cube)
-    views = []
+    pictures = []
     for done, bands in enumerate(groups):
         progress.report(0.4 * done / len(groups), "Reading bands")
         first, *others = (cube.window(bands=slice(band, band + 1))[0] for band in bands)
-        views.append(_as_bytes(sum(others, first)))
-    mask = _mask_of_views(views, progress.part(0.4, 1))
-    return mask if cube.kind is Kind.PICTURE else mask & np.any(views, axis=0)  # all-zero is not data
+        pictures.append(_as_bytes(sum(others, first)))
+    mask = _mask_of_pictures(pictures, progress.part(0.4, 1))
+    return mask if cube.kind is Kind.PICTURE else mask & np.any(pictures, axis=0)  # all-zero is not data
 
 
 def mask_of_grey(grey: Floats) -> Mask:
-    """Return `text_mask` of one grey picture, in any units, in which ink is darker than paper."""
-    return _mask_of_views([_as_bytes(grey)], SILENT)
+    """Apply `text_mask` to one grey picture.
+
+    Parameters
+    ----------
+    grey
+        In any units, with ink darker than paper.
+
+    Returns
+    -------
+    Mask
+        True for ink.
+    """
+    return _mask_of_pictures([_as_bytes(grey)], SILENT)
 
 
 def paper_level(grey: Floats) -> Floats:
-    """Return the brightness that each pixel would have without writing. It follows stains and shadows."""
-    window_px = _PAPER_WINDOW_STROKES * _stroke_width_px(_as_bytes(grey))
+    """Estimate the background by grey-scale morphological closing. It follows stains and shadows.
+
+    Parameters
+    ----------
+    grey
+        In any units, with ink darker than paper.
+
+    Returns
+    -------
+    Floats
+        The brightness that each pixel would have without writing, in the same units.
+    """
+    window_px = THRESHOLDS.background_window_strokes * _stroke_width_px(_as_bytes(grey))
     grey = np.nan_to_num(grey.astype(np.float32), copy=False, nan=_white(grey))
-    level = _without_strokes(grey, window_px)
-    # Filling in what is dark also fills the paper's own grain, which lifts the level a little.
+    level = _background(grey, window_px)
+    # Closing also fills the paper's own grain, which biases the level upwards.
     lit = _sample(level) > 0
-    lift = np.median(_sample(grey)[lit] / _sample(level)[lit]) if lit.any() else 1
-    return level * np.float32(np.clip(lift, 0.9, 1.1))
+    correction = np.median(_sample(grey)[lit] / _sample(level)[lit]) if lit.any() else 1
+    return level * np.float32(np.clip(correction, 0.9, 1.1))
 
 
 def strokes_left_by_masking(cube: Cube, progress: Progress = SILENT) -> Mask | None:
-    """Return the strokes of a cube whose paper has been blanked, or None if it still has its paper."""
+    """Recognise a cube whose paper has been set to zero, as in some published data sets.
+
+    Parameters
+    ----------
+    cube
+        Any document. An ordinary picture never counts as masked.
+
+    Returns
+    -------
+    Mask or None
+        The pixels that hold data, if they are shaped like strokes; None if the cube still has its paper.
+    """
     if cube.kind is Kind.PICTURE:
         return None
     kept = np.zeros(cube.page_shape, bool)
     for index in range(cube.bands):
         progress.check()
         kept |= cube.band(index) > 0
-        if np.count_nonzero(kept) > 0.6 * kept.size:
+        if np.count_nonzero(kept) > THRESHOLDS.max_unmasked_fraction * kept.size:
             return None
     # What is left may instead be a sheet in a blank surround, which is broad and compact.
     area = np.count_nonzero(kept)
     outline = area - np.count_nonzero(cv2.erode(kept.view(np.uint8), np.ones((3, 3), np.uint8)))
-    return kept if area <= 6 * outline or outline**2 > 100 * area else None
+    is_thin = area <= THRESHOLDS.max_area_per_outline_px * outline
+    is_intricate = outline**2 > THRESHOLDS.min_outline_complexity * area
+    return kept if is_thin or is_intricate else None
 
 
 def _band_groups(cube: Cube) -> list[list[int]]:
-    """Each band alone if they are few; otherwise pairs, spread evenly in photon energy as dyes' bands are."""
-    if cube.bands < 2 * _VIEWS:
+    """Return each band alone if they are few; otherwise pairs, spaced evenly in photon energy."""
+    count = THRESHOLDS.spectral_ranges
+    if cube.bands < 2 * count:
         return [[band] for band in range(cube.bands)]
-    place = -1 / np.array(cube.wavelengths_nm) if cube.wavelengths_nm else np.arange(cube.bands)
-    wanted = place[0] + (np.arange(_VIEWS) + 0.6) / _VIEWS * (place[-1] - place[0])
-    return [[int(band) - 1, int(band)] for band in np.unique(np.searchsorted(place, wanted))]
+    position = -1 / np.array(cube.wavelengths_nm) if cube.wavelengths_nm else np.arange(cube.bands)
+    wanted = position[0] + (np.arange(count) + 0.6) / count * (position[-1] - position[0])
+    return [[int(band) - 1, int(band)] for band in np.unique(np.searchsorted(position, wanted))]
 
 
-def _mask_of_views(views: Sequence[Bytes], progress: Progress) -> Mask:
-    grey = views[0] if len(views) == 1 else np.asarray(np.mean(views, 0, np.float32), np.uint8)
+def _mask_of_pictures(pictures: Sequence[Bytes], progress: Progress) -> Mask:
+    grey = pictures[0] if len(pictures) == 1 else np.asarray(np.mean(pictures, 0, np.float32), np.uint8)
     if _is_bilevel(grey):
         return grey < grey.max()
     stroke_px = _stroke_width_px(grey)
-    if stroke_px <= _WIDEST_STROKE_PX:
-        return _mask_at_scale(views, stroke_px, progress)
-    size = [max(1, round(side * _REDUCED_STROKE_PX / stroke_px)) for side in grey.shape[::-1]]
-    reduced: list[Array] = [cv2.resize(view, size, interpolation=cv2.INTER_AREA) for view in views]
-    mask = _mask_at_scale(reduced, _REDUCED_STROKE_PX, progress)
+    if stroke_px <= THRESHOLDS.max_stroke_px:
+        return _mask_at_scale(pictures, stroke_px, progress)
+    size = [max(1, round(side * THRESHOLDS.reduced_stroke_px / stroke_px)) for side in grey.shape[::-1]]
+    reduced: list[Array] = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures]
+    mask = _mask_at_scale(reduced, THRESHOLDS.reduced_stroke_px, progress)
     return cv2.resize(mask * np.uint8(255), grey.shape[::-1], interpolation=cv2.INTER_CUBIC) > 127
 
 
-def _mask_at_scale(views: Sequence[Bytes], stroke_px: float, progress: Progress) -> Mask:
+def _mask_at_scale(pictures: Sequence[Bytes], stroke_px: float, progress: Progress) -> Mask:
     darknesses = []
-    for done, view in enumerate(views):
-        progress.report(0.4 * done / len(views), "Estimating the paper")
-        darknesses.append(_darkness(view, _PAPER_WINDOW_STROKES * stroke_px))
-    return strokes_in(_darkest_of(darknesses), stroke_px, progress.part(0.4, 1))
+    for done, picture in enumerate(pictures):
+        progress.report(0.4 * done / len(pictures), "Estimating the paper")
+        darknesses.append(_darkness(picture, THRESHOLDS.background_window_strokes * stroke_px))
+    return strokes_from_edges(_darkest_of(darknesses), stroke_px, progress.part(0.4, 1))
 
 
 def _darkest_of(darknesses: Sequence[Array]) -> Array:
-    """Each pixel's greatest darkness. A noisy view must be darker by as much more to overrule a quiet one."""
+    """Return each pixel's greatest darkness, after a penalty on the noisier pictures."""
     if len(darknesses) == 1:
         return darknesses[0]
-    # Where the main ink has faded, what remains is pale but stands alone, so it is strengthened.
-    depths = np.array([max(np.percentile(_sample(darkness), 99.5), 1) for darkness in darknesses])
-    gains = np.minimum(depths.max() / depths, _GREATEST_GAIN if depths.max() > SURELY_INK else 1)
-    grains = gains * [grain_of(darkness) for darkness in darknesses]
+    # Where the main ink fades, a second ink may be pale too, so such pictures are amplified.
+    peaks = np.array([max(np.percentile(_sample(darkness), 99.5), 1) for darkness in darknesses])
+    max_gain = THRESHOLDS.max_range_gain if peaks.max() > THRESHOLDS.certain_ink_gradient else 1
+    gains = np.minimum(peaks.max() / peaks, max_gain)
+    noise = gains * [noise_level(darkness) for darkness in darknesses]
+    penalties = THRESHOLDS.range_noise_factor * (noise - noise.min())
     return reduce(
         cv2.max,
         (
-            _less(cv2.convertScaleAbs(darkness, alpha=gain), 4 * (grain - grains.min()))
-            for darkness, gain, grain in zip(darknesses, gains, grains, strict=True)
+            _subtract(cv2.convertScaleAbs(darkness, alpha=gain), penalty)
+            for darkness, gain, penalty in zip(darknesses, gains, penalties, strict=True)
         ),
     )
 
 
 def _is_bilevel(grey: Bytes) -> bool:
-    """Whether a scanner has already split the page into paper and a lesser amount of ink."""
+    """Return whether the picture is already binary, with less ink than paper."""
     if len(np.unique(_sample(grey))) > 2:
         return False
     dark, light = int(grey.min()), int(grey.max())
     inked = np.count_nonzero(grey < light)
-    return bool(light - dark > FAINTEST_INK and np.count_nonzero(grey == dark) == inked < grey.size / 2)
+    has_two_levels = np.count_nonzero(grey == dark) == inked
+    return bool(light - dark > THRESHOLDS.min_ink_gradient and has_two_levels and inked < grey.size / 2)
 
 
 def _stroke_width_px(grey: Bytes) -> float:
-    """The usual length of dark runs along rows and columns, leaning to those that cross strokes squarely."""
+    """Return a weighted quantile of the lengths of dark runs along rows and columns."""
     darkness = _darkness(grey, max(61, min(grey.shape) / 16))
-    threshold = max(cv2.threshold(_sample(darkness), 0, 255, cv2.THRESH_OTSU)[0], 6 * grain_of(darkness))
+    otsu_threshold = cv2.threshold(_sample(darkness), 0, 255, cv2.THRESH_OTSU)[0]
+    threshold = max(otsu_threshold, THRESHOLDS.width_noise_factor * noise_level(darkness))
     step = max(1, min(grey.shape) // 150)
     lines = np.concatenate(
         [np.pad(part[::step], ((0, 0), (1, 1))).ravel() for part in (darkness, darkness.T)]
@@ -141,22 +190,25 @@ def _stroke_width_px(grey: Bytes) -> float:
     if not ends.size:
         return 4.0
     # Deep runs with steep ends count most: they are this side's writing, not grain or stains.
-    steepness = np.abs(lines[ends].astype(float) - lines[ends - 1]).reshape(-1, 2).min(axis=1)
-    weights = steepness**2 * (np.maximum.reduceat(lines, ends)[::2] - float(int(threshold)))
-    return max(2.0, float(np.quantile(np.diff(ends)[::2], 0.35, weights=weights, method="inverted_cdf")))
+    gradient = np.abs(lines[ends].astype(float) - lines[ends - 1]).reshape(-1, 2).min(axis=1)
+    weights = gradient**2 * (np.maximum.reduceat(lines, ends)[::2] - float(int(threshold)))
+    run_px = np.diff(ends)[::2]
+    return max(
+        2.0, float(np.quantile(run_px, THRESHOLDS.width_quantile, weights=weights, method="inverted_cdf"))
+    )
 
 
 def _darkness(grey: Bytes, window_px: float) -> Array:
-    """The share of its paper's light that each pixel lacks, from 0 to 255."""
-    paper = _without_strokes(grey, window_px)
+    """Return ``255 (paper - grey) / paper``, shifted so that bare paper is 0."""
+    paper = _background(grey, window_px)
     # In a scanner's black surround, dividing by the "paper" would turn noise into writing.
-    dimmest = max(1, int(0.4 * np.percentile(_sample(paper), 90)))
-    darkness = cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, dimmest), scale=255)
-    return _less(darkness, float(np.percentile(_sample(darkness), 40)))
+    min_paper = max(1, int(THRESHOLDS.min_illumination * np.percentile(_sample(paper), 90)))
+    darkness = cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, min_paper), scale=255)
+    return _subtract(darkness, float(np.percentile(_sample(darkness), THRESHOLDS.paper_percentile)))
 
 
-def _without_strokes(grey: Array, window_px: float) -> Array:
-    """A morphological closing, made on a reduced picture for speed."""
+def _background(grey: Array, window_px: float) -> Array:
+    """Return a morphological closing, made on a reduced picture for speed."""
     factor = max(1, round(window_px / 13))
     side = int(window_px / factor) | 1
     # Extending the picture makes a dark strip along its border broad, and so background.
@@ -172,7 +224,7 @@ def _reduce(grey: Array, factor: float) -> Array:
     return cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
-def _less(darkness: Array, amount: float) -> Array:
+def _subtract(darkness: Array, amount: float) -> Array:
     return cv2.subtract(darkness, np.full(4, float(round(amount)))) if amount >= 0.5 else darkness
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inkprism.analysis.spectral.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.regions import Point, Shape, Tool
 
 BINS = 160
-_TAIL_PERCENT = 0.002  # one added stroke may be a hundredth of a per cent of the page
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,8 @@ class Scatter:
 
     Parameters
     ----------
+    x_range, y_range
+        The values at the ends of each axis.
     counts
         (y bin, x bin), from the lowest values up. Outliers are counted in the outermost bins.
     bins
@@ -31,7 +33,19 @@ class Scatter:
 
     @classmethod
     def of(cls, x: Floats, y: Floats, within: Mask | None = None) -> "Scatter":
-        """Plot the pixels of two page-sized maps that hold data in both and lie `within` a mask."""
+        """Bin the pixels of two maps.
+
+        Parameters
+        ----------
+        x, y
+            Page-sized maps. A pixel is plotted if it holds data in both.
+        within
+            The pixels to plot; by default, all.
+
+        Returns
+        -------
+        Scatter
+        """
         plotted = np.isfinite(x) & np.isfinite(y) & (True if within is None else within)
         (x_range, columns), (y_range, rows) = _binned(x[plotted]), _binned(y[plotted])
         bins = np.full(x.shape, BINS * BINS, np.uint16)
@@ -39,7 +53,18 @@ class Scatter:
         return cls(x_range, y_range, np.bincount(places, minlength=BINS * BINS).reshape(BINS, BINS), bins)
 
     def inside(self, lasso: Sequence[Point]) -> Mask:
-        """Return the page's pixels that are plotted inside a polygon of (x, y) values."""
+        """Select the pixels that are plotted inside a polygon.
+
+        Parameters
+        ----------
+        lasso
+            Its corners, as (x, y) values.
+
+        Returns
+        -------
+        Mask
+            The size of the page; empty with fewer than three corners.
+        """
         chosen = np.zeros((BINS, BINS), bool)
         if len(lasso) >= 3:
             low, high = np.transpose([self.x_range, self.y_range])
@@ -49,7 +74,8 @@ class Scatter:
 
 
 def _binned(values: Floats) -> tuple[tuple[float, float], Array]:
-    low, high = np.percentile(values, (_TAIL_PERCENT, 100 - _TAIL_PERCENT)) if values.size else (0, 1)
+    tail = THRESHOLDS.scatter_tail_percent
+    low, high = np.percentile(values, (tail, 100 - tail)) if values.size else (0, 1)
     margin = 0.03 * (high - low) or 0.5
     low, high = float(low - margin), float(high + margin)
     return (low, high), np.clip((values - low) * (BINS / (high - low)), 0, BINS - 1).astype(np.uint16)

@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from inkprism.analysis.spectral.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.errors import InputError
@@ -22,13 +23,11 @@ from inkprism.core.progress import SILENT, Progress
 T = TypeVar("T")
 _SLAB_SAMPLES = 2**18
 _SURVEYED_ROWS = 8
-_NOISE_PIXELS = 50_000  # noise is everywhere, so some rows show it; a rare ink needs them all
-_LEAST_VARIANCE_SHARE = 1e-7  # float32 resolves no less; smaller variances are rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """Linear combinations of bands, the most telling first.
+    """Linear combinations of bands, in order of falling variance.
 
     Parameters
     ----------
@@ -48,14 +47,44 @@ class Components:
     variances: Floats
 
     def project(self, cube: Cube, count: int = 3, progress: Progress = SILENT) -> Floats:
-        """Return the first `count` components, or all if there are fewer, as (component, row, column)."""
+        """Compute the component pictures, ``weights @ (pixel - mean)``.
+
+        Parameters
+        ----------
+        cube
+            With the bands of the cube that was fitted.
+        count
+            How many components, or all if there are fewer.
+
+        Returns
+        -------
+        Floats
+            (component, row, column).
+        """
         weights = self.weights[:count].astype(np.float32)
         offsets = (self.weights[:count] @ self.mean).astype(np.float32)[:, None]
         return map_pixels(cube, self.bands, lambda values: weights @ values - offsets, len(weights), progress)
 
 
 def fit_pca(cube: Cube, within: Mask | None = None, progress: Progress = SILENT) -> Components:
-    """Find the principal components of the pixels `within` a mask, or of the whole page."""
+    """Find the principal components: the eigenvectors of the spectra's covariance, ``C w = λ w``.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    within
+        The pixels to fit on; by default, the page.
+
+    Returns
+    -------
+    Components
+
+    Raises
+    ------
+    InputError
+        If no more pixels hold data than there are bands.
+    """
     bands, spectra, _ = _measure(cube, within, progress, with_noise=False)
     return _components(bands, spectra, np.eye(len(bands)))
 
@@ -63,7 +92,30 @@ def fit_pca(cube: Cube, within: Mask | None = None, progress: Progress = SILENT)
 def fit_mnf(cube: Cube, within: Mask | None = None, progress: Progress = SILENT) -> Components:
     """Find the minimum noise fraction components, which are ordered by signal over noise.
 
-    Noise is estimated from the differences between pixels and their right-hand neighbours.
+    They solve ``C w = λ N w``, where ``C`` is the covariance of the spectra. The noise covariance ``N`` is
+    half that of the differences between pixels and their right-hand neighbours.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    within
+        The pixels to fit on; by default, the page.
+
+    Returns
+    -------
+    Components
+
+    Raises
+    ------
+    InputError
+        If no more pixels hold data than there are bands.
+
+    References
+    ----------
+    A. A. Green, M. Berman, P. Switzer and M. D. Craig, "A transformation for ordering multispectral data in
+    terms of image quality with implications for noise removal", IEEE Transactions on Geoscience and Remote
+    Sensing 26, 1988.
     """
     bands, spectra, differences = _measure(cube, within, progress, with_noise=True)
     _require_pixels(cube, differences.count, len(bands) + 1)
@@ -72,45 +124,122 @@ def fit_mnf(cube: Cube, within: Mask | None = None, progress: Progress = SILENT)
 
 
 def anomaly(cube: Cube, background: Components, progress: Progress = SILENT) -> Floats:
-    """Return each pixel's Mahalanobis distance from the fitted pixels: the root of the RX score."""
+    """Map the Mahalanobis distance ``sqrt((x - m)' C^-1 (x - m))``, the root of the RX score.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    background
+        Fitted on what counts as usual. It gives the mean ``m`` and covariance ``C``.
+
+    Returns
+    -------
+    Floats
+        (row, column), in standard deviations.
+
+    References
+    ----------
+    I. S. Reed and X. Yu, "Adaptive multiple-band CFAR detection of an optical pattern with unknown spectral
+    distribution", IEEE Transactions on Acoustics, Speech, and Signal Processing 38, 1990.
+    """
     whitening = _whitening(background.variances, background.weights).astype(np.float32)
     mean = background.mean.astype(np.float32)[:, None]
-    return map_pixels(cube, background.bands, lambda v: _lengths(whitening @ (v - mean)), 1, progress)[0]
+    return map_pixels(cube, background.bands, lambda v: _norms(whitening @ (v - mean)), 1, progress)[0]
 
 
 def spectral_angles(cube: Cube, references: Floats, progress: Progress = SILENT) -> Floats:
-    """Return the angle in degrees between each pixel and each (reference, band) spectrum.
+    """Map the angle ``arccos(x · r / (|x| |r|))`` between each pixel and each reference spectrum.
 
-    Bands in which a reference is NaN are left out. The result is (reference, row, column).
+    Parameters
+    ----------
+    cube
+        The document.
+    references
+        (reference, band). Bands in which any is NaN are left out.
+
+    Returns
+    -------
+    Floats
+        (reference, row, column), in degrees.
+
+    Raises
+    ------
+    InputError
+        If fewer than two bands are left, or a reference is all zero.
+
+    References
+    ----------
+    F. A. Kruse and others, "The Spectral Image Processing System (SIPS)", Remote Sensing of Environment 44,
+    1993.
     """
     bands = np.flatnonzero(np.isfinite(references).all(axis=0))
     if len(bands) < 2 or not references[:, bands].any(axis=1).all():
         raise InputError(f"{cube.name}: a spectral angle needs a reference with data in two bands or more.")
-    directions = (references[:, bands] / _lengths(references[:, bands].T)[:, None]).astype(np.float32)
+    directions = (references[:, bands] / _norms(references[:, bands].T)[:, None]).astype(np.float32)
 
     def angles(values: Floats) -> Floats:
         cosines = directions @ values
         with np.errstate(invalid="ignore", divide="ignore"):  # black has no direction
-            cosines /= _lengths(values)
+            cosines /= _norms(values)
         return np.arccos(np.clip(cosines, -1, 1, out=cosines), out=cosines) * np.float32(180 / np.pi)
 
     return map_pixels(cube, bands, angles, len(directions), progress)
 
 
 def band_ratio(cube: Cube, first: int, second: int) -> Floats:
-    """Return one band over another, which cancels uneven light. It is NaN where the second is black."""
+    """Divide one band by another, which cancels uneven light.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    first, second
+        Band indices.
+
+    Returns
+    -------
+    Floats
+        (row, column); NaN where the second band is not positive.
+    """
     divisor = cube.band(second)
     return np.divide(cube.band(first), divisor, out=np.full_like(divisor, np.nan), where=divisor > 0)
 
 
 def band_difference(cube: Cube, first: int, second: int) -> Floats:
-    """Return one band less another."""
+    """Subtract the second band from the first.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    first, second
+        Band indices.
+
+    Returns
+    -------
+    Floats
+        (row, column), in the cube's units.
+    """
     return cube.band(first) - cube.band(second)
 
 
 def mean_spectrum(cube: Cube, within: Mask, progress: Progress = SILENT) -> Floats:
-    """Return the mean under a mask; NaN in bands that mostly lack data."""
-    bands, spectra, _ = _measure(cube, within, progress, with_noise=False, fewest_pixels=1)
+    """Average the spectra under a mask.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    within
+        The pixels to average.
+
+    Returns
+    -------
+    Floats
+        One value for each band; NaN in bands that mostly lack data.
+    """
+    bands, spectra, _ = _measure(cube, within, progress, with_noise=False, min_pixels=1)
     mean = np.full(cube.bands, np.nan)
     mean[bands] = spectra.mean
     return mean
@@ -119,7 +248,24 @@ def mean_spectrum(cube: Cube, within: Mask, progress: Progress = SILENT) -> Floa
 def map_pixels(
     cube: Cube, bands: Array, function: Callable[[Floats], Floats], layers: int, progress: Progress = SILENT
 ) -> Floats:
-    """Apply a function from (band, pixel) to (layer, pixel) to the page; return (layer, row, column)."""
+    """Apply a function to every pixel's spectrum, a slab at a time.
+
+    Parameters
+    ----------
+    cube
+        The document.
+    bands
+        The indices of the bands to pass.
+    function
+        From (band, pixel) to (layer, pixel). It is called from two threads.
+    layers
+        How many layers it returns.
+
+    Returns
+    -------
+    Floats
+        (layer, row, column).
+    """
     result = np.empty((layers, *cube.page_shape), np.float32)
 
     def fill(rows: slice, values: Floats) -> None:
@@ -163,33 +309,34 @@ class _Moments:
 
 
 def _measure(
-    cube: Cube, within: Mask | None, progress: Progress, *, with_noise: bool, fewest_pixels: int | None = None
+    cube: Cube, within: Mask | None, progress: Progress, *, with_noise: bool, min_pixels: int | None = None
 ) -> tuple[Array, _Moments, _Moments]:
     """The usable bands, and the moments of the spectra and of the differences between neighbours."""
     used_rows = np.arange(cube.rows) if within is None else np.flatnonzero(within.any(axis=1))
     _require_pixels(cube, len(used_rows), 1)
     bands, origin = _survey(cube, within, used_rows)
     pixels = cube.rows * cube.columns if within is None else int(np.count_nonzero(within))
-    noisy_rows = slice(None if with_noise else 0, None if with_noise else 0, 1 + pixels // _NOISE_PIXELS)
+    # Noise is everywhere, so some rows show it; a rare ink needs them all.
+    noise_rows = slice(None, None, 1 + pixels // THRESHOLDS.noise_sample_pixels) if with_noise else slice(0)
 
     def chosen(values: Floats, inside: Mask | None) -> Floats:
         return values.reshape(len(bands), -1) if inside is None else values[:, inside]
 
     def measure(rows: slice, values: Floats) -> tuple[_Moments, _Moments]:
         inside = None if within is None else within[rows]
-        paired = None if inside is None else (inside[:, 1:] & inside[:, :-1])[noisy_rows]
-        steps = chosen(np.diff(values[:, noisy_rows], axis=2), paired)
-        return _Moments.of(chosen(values, inside), origin), _Moments.of(steps, 0 * origin)
+        paired = None if inside is None else (inside[:, 1:] & inside[:, :-1])[noise_rows]
+        steps = chosen(np.diff(values[:, noise_rows], axis=2), paired)
+        return _Moments.of(chosen(values, inside), origin), _Moments.of(steps, np.zeros_like(origin))
 
     span = range(used_rows[0], used_rows[-1] + 1)
     parts = _over_slabs(measure, cube, bands, span, progress, "Measuring spectra")
     spectra, differences = (reduce(add, moments) for moments in zip(*parts, strict=True))
-    _require_pixels(cube, spectra.count, fewest_pixels or len(bands) + 1)
+    _require_pixels(cube, spectra.count, min_pixels or len(bands) + 1)
     return bands, spectra, differences
 
 
 def _survey(cube: Cube, within: Mask | None, used_rows: Array) -> tuple[Array, Floats]:
-    """The usable bands, as one overexposed or dead band must not blank the map, and a typical spectrum."""
+    """Return the usable bands and a typical spectrum. One clipped or dead band must not blank the map."""
     surveyed = np.unique(used_rows[np.linspace(0, len(used_rows) - 1, _SURVEYED_ROWS).astype(int)])
     lines = [(row, cube.window(slice(row, row + 1))[:, 0]) for row in surveyed]
     values = np.hstack([line if within is None else line[:, within[row]] for row, line in lines])
@@ -197,7 +344,7 @@ def _survey(cube: Cube, within: Mask | None, used_rows: Array) -> tuple[Array, F
     typical = np.nansum(values, axis=1) / np.maximum((~missing).sum(axis=1), 1)
     missing = missing[:, ~missing.all(axis=0)]
     counts = missing.sum(axis=1)
-    bands = np.flatnonzero(counts <= max(missing.shape[1] / 2, counts.min()))
+    bands = np.flatnonzero(counts <= max(THRESHOLDS.max_missing_fraction * missing.shape[1], counts.min()))
     return bands, typical[bands].astype(np.float32)
 
 
@@ -235,10 +382,10 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _require_pixels(cube: Cube, count: int, fewest: int) -> None:
-    if count < fewest:
+def _require_pixels(cube: Cube, count: int, minimum: int) -> None:
+    if count < minimum:
         raise InputError(
-            f"{cube.name}: the map is fitted on {count} pixels with data, and needs at least {fewest}. "
+            f"{cube.name}: the map is fitted on {count} pixels with data, and needs at least {minimum}. "
             "Mark a larger region."
         )
 
@@ -258,8 +405,9 @@ def _principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
 
 
 def _whitening(variances: Floats, axes: Floats) -> Floats:
-    return axes / np.sqrt(np.maximum(variances, _LEAST_VARIANCE_SHARE * variances[0] or 1e-12))[:, None]
+    floor = THRESHOLDS.min_variance_fraction * variances[0] or 1e-12
+    return axes / np.sqrt(np.maximum(variances, floor))[:, None]
 
 
-def _lengths(columns: Floats) -> Floats:
+def _norms(columns: Floats) -> Floats:
     return np.sqrt(np.einsum("bp,bp->p", columns, columns))

@@ -1,23 +1,16 @@
-"""Reading writing that lies under another ink.
-
-Layers of ink add in optical density, so each pixel's density spectrum is split into so much covering ink
-and so much writing. Every pixel is solved alone: nothing is smoothed, joined or filled in.
-"""
+"""Reading writing that lies under another ink, by linear unmixing of optical density."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from inkprism.analysis.spectral.thresholds import THRESHOLDS
 from inkprism.analysis.spectral.transforms import map_pixels
 from inkprism.core.arrays import Floats, Mask
 from inkprism.core.cube import Cube
 from inkprism.core.progress import SILENT, Progress
 
-_DARKEST = 0.01  # of the paper's light; anything darker is noise
-_LEAST_DENSITY = 0.15  # a region paler than this in every band holds no ink
-_LEAST_CLEARING = 0.3  # the density that the cover must lose, between its darkest and clearest bands
-_LEAST_ANGLE_DEGREES = 8
 _MOST_SAMPLES = 2**22
 
 
@@ -27,6 +20,8 @@ class Unmixed:
 
     Parameters
     ----------
+    writing, cover
+        (row, column) transmittance of each ink transmittances.
     clearest_band
         Where the cover hides least, so that the reading can be checked on unprocessed pixels.
     """
@@ -38,7 +33,7 @@ class Unmixed:
 
 @dataclass(frozen=True)
 class NotUnmixed:
-    """Why the two inks cannot be parted, to follow "because"."""
+    """Why the two inks cannot be unmixed, to follow "because"."""
 
     reason: str
 
@@ -46,14 +41,29 @@ class NotUnmixed:
 def unmix(
     cube: Cube, cover: Mask, writing: Mask | None = None, progress: Progress = SILENT
 ) -> Unmixed | NotUnmixed:
-    """Part writing from the ink that covers it.
+    """Separate writing from the ink that covers it.
+
+    By the Beer–Lambert law, layers of ink add in optical density, ``D = -ln(pixel / paper)``. With the
+    density spectra ``h`` of the hidden ink and ``c`` of the cover, each pixel's amounts ``a`` and ``b`` are
+    the weighted least squares solution of::
+
+        minimise  sum over bands of  exp(-2 c) (D - a h - b c)^2
+
+    Negative amounts are then set to zero. Every pixel is solved alone: nothing is smoothed or filled in.
 
     Parameters
     ----------
+    cube
+        The document.
     cover
         Around the obliteration. The covering ink must be most of what is dark in it.
     writing
         Around uncovered strokes of the hidden ink. Without it, that ink is taken to be neutral grey.
+
+    Returns
+    -------
+    Unmixed or NotUnmixed
+        The latter if a region holds no ink, or the two spectra are too alike.
     """
     paper = _paper_near(cube, cover, progress.part(0, 0.1))
     bands = np.flatnonzero(paper > 0)
@@ -67,28 +77,29 @@ def unmix(
     )
     if covering is None or hidden is None:
         return NotUnmixed("a marked region holds no ink that is darker than the paper near it")
-    if np.ptp(covering) < _LEAST_CLEARING and writing is None:
+    if np.ptp(covering) < THRESHOLDS.min_cover_density_range and writing is None:
         return NotUnmixed("the covering ink is almost equally dark in every band")
 
-    # Where the cover is opaque, density holds only gloss and noise. So bands count by the light let through.
-    trust = np.exp(-covering)
-    inks = np.column_stack([hidden, covering]) * trust[:, None]
-    lengths = np.linalg.norm(inks, axis=0)
-    if inks[:, 0] @ inks[:, 1] > np.cos(np.radians(_LEAST_ANGLE_DEGREES)) * lengths.prod():
+    # Where the cover is opaque, density holds only gloss and noise. Hence the weights.
+    weights = np.exp(-covering)
+    endmembers = np.column_stack([hidden, covering]) * weights[:, None]
+    lengths = np.linalg.norm(endmembers, axis=0)
+    max_cosine = np.cos(np.radians(THRESHOLDS.min_unmixing_angle_degrees))
+    if endmembers[:, 0] @ endmembers[:, 1] > max_cosine * lengths.prod():
         return NotUnmixed("the covering ink and the writing absorb too much alike in these bands")
     # Scaled to show the writing as dark as it is where the cover clears, and the cover at its darkest.
-    depths = np.array([np.average(hidden, weights=trust**2), covering.max()])
-    solver = (depths[:, None] * np.linalg.pinv(inks) * trust).astype(np.float32)
+    display_densities = np.array([np.average(hidden, weights=weights**2), covering.max()])
+    solver = (display_densities[:, None] * np.linalg.pinv(endmembers) * weights).astype(np.float32)
 
-    def alone(values: Floats) -> Floats:
+    def transmittances(values: Floats) -> Floats:
         return np.exp(-np.maximum(solver @ _density(values.T, paper[bands]).T, 0))
 
-    layers = map_pixels(cube, bands, alone, 2, progress.part(0.3, 1))
+    layers = map_pixels(cube, bands, transmittances, 2, progress.part(0.3, 1))
     return Unmixed(layers[0], layers[1], int(bands[covering.argmin()]))
 
 
 def _density(spectra: Floats, paper: Floats) -> Floats:
-    return -np.log(np.maximum(spectra / paper, _DARKEST))
+    return -np.log(np.maximum(spectra / paper, THRESHOLDS.min_transmittance))
 
 
 def _paper_near(cube: Cube, mask: Mask, progress: Progress) -> Floats:
@@ -97,27 +108,27 @@ def _paper_near(cube: Cube, mask: Mask, progress: Progress) -> Floats:
     margin = max(min(width, height), max(cube.page_shape) // 12)
     near = np.zeros_like(mask)
     near[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin] = True
-    spectra = _some_spectra(cube, near, progress)
+    spectra = _sample_spectra(cube, near, progress)
     if not len(spectra):
         return np.zeros(cube.bands, np.float32)
     lightness = np.nan_to_num(spectra, nan=float(np.nanmax(spectra))).mean(axis=1)
-    lighter = spectra[lightness >= np.percentile(lightness, 60)]
+    lighter = spectra[lightness >= np.percentile(lightness, THRESHOLDS.paper_percentile)]
     return np.nan_to_num(np.median(np.nan_to_num(lighter, nan=np.inf), axis=0), posinf=0)
 
 
 def _ink_density(cube: Cube, mask: Mask, paper: Floats, progress: Progress) -> Floats | None:
     """The median density spectrum of the darker pixels under a mask, in the bands that have paper."""
-    densities = _density(_some_spectra(cube, mask, progress)[:, paper > 0], paper[paper > 0])
+    densities = _density(_sample_spectra(cube, mask, progress)[:, paper > 0], paper[paper > 0])
     densities = densities[np.isfinite(densities).all(axis=1)]
     if not len(densities):
         return None
     darkness = densities.mean(axis=1)
-    deepest = np.percentile(darkness, 99)
-    ink = np.median(densities[darkness >= min(deepest, 0.7 * deepest)], axis=0)
-    return ink if ink.max() > _LEAST_DENSITY else None
+    peak = np.percentile(darkness, 99)
+    ink = np.median(densities[darkness >= min(peak, THRESHOLDS.ink_core_fraction * peak)], axis=0)
+    return ink if ink.max() > THRESHOLDS.min_ink_density else None
 
 
-def _some_spectra(cube: Cube, mask: Mask, progress: Progress) -> Floats:
+def _sample_spectra(cube: Cube, mask: Mask, progress: Progress) -> Floats:
     """An even sample of the spectra under a mask that hold any data."""
     pixels = np.flatnonzero(mask)
     sample = np.zeros(mask.shape, bool)

@@ -7,22 +7,18 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from inkprism.analysis.inks import InkResult, Outcome, compare_entries, segment_inks
+from inkprism.analysis.inks import pages
 from inkprism.app.workflows.export import write_marked
 from inkprism.app.workflows.lettering import font
 from inkprism.app.workflows.outputs import staged, write_csv, write_json
 from inkprism.app.workflows.provenance import Provenance, Recorder
-from inkprism.core.arrays import Bytes, Mask
-from inkprism.core.cube import Cube, Kind
-from inkprism.core.errors import InputError
+from inkprism.core.arrays import Bytes
+from inkprism.core.cube import Cube
 from inkprism.core.progress import SILENT, Progress
 
-MOST_PAGES = 40
-PAPER_LIMIT = 0.03  # two calibrations, each within 2%, can differ by this much
 _LOOKS = {
     "distinguished": ((230, 159, 0), "differs"),
     "not_distinguished": ((214, 230, 242), "no difference"),
@@ -62,31 +58,12 @@ class PageMatrix:
 
 def compare_pages(cubes: Sequence[Cube], progress: Progress = SILENT) -> PageMatrix:
     """Compare every two pages by their paper and their commonest ink, passing over evident print."""
-    if not 2 <= len(cubes) <= MOST_PAGES:
-        raise InputError(f"Comparing pages needs 2 to {MOST_PAGES} of them, not {len(cubes)}.")
-    outcomes = {what: [[""] * len(cubes) for _ in cubes] for what in ("paper", "ink")}
     with Recorder("pages", cubes, progress) as recorder:
-        found = [
-            segment_inks(cube, progress=progress.part(0.4 * n / len(cubes), 0.4 * (n + 1) / len(cubes)))
-            for n, cube in enumerate(cubes)
-        ]
-        pairs = list(combinations(range(len(cubes)), 2))
-        for done, (a, b) in enumerate(pairs):
-            step = progress.part(0.4, 1).part(done / len(pairs), (done + 1) / len(pairs))
-            step.report(0, "Comparing pages")
-            paper = ink = Outcome.INCONCLUSIVE
-            is_calibrated = {cubes[a].kind, cubes[b].kind} == {Kind.REFLECTANCE}
-            if (
-                is_calibrated
-                and cubes[a].wavelengths_nm
-                and cubes[a].wavelengths_nm == cubes[b].wavelengths_nm
-            ):
-                paper = _paper_outcome(found[a], found[b])
-                if found[a].inks and found[b].inks:
-                    first, second = _main_ink(found[a]), _main_ink(found[b])
-                    ink = compare_entries(cubes[a], first, cubes[b], second, progress=step).outcome
-            for what, outcome in (("paper", paper), ("ink", ink)):
-                outcomes[what][a][b] = outcomes[what][b][a] = outcome.value
+        found = pages.compare_pages(cubes, progress)
+        outcomes = {
+            what: [[outcome.value if outcome else "" for outcome in row] for row in rows]
+            for what, rows in (("paper", found.paper), ("ink", found.ink))
+        }
         return PageMatrix([cube.name for cube in cubes], outcomes, recorder.finish({}))
 
 
@@ -103,23 +80,6 @@ def export_pages(
         ]
         write_csv(scratch / "matrix.csv", [["compared", "page", *matrix.names], *rows])
         write_json(scratch / "result.json", matrix.to_record())
-
-
-def _paper_outcome(first: InkResult, second: InkResult) -> Outcome:
-    if first.paper is None or second.paper is None:
-        return Outcome.INCONCLUSIVE
-    is_known = (first.paper > 0) & (second.paper > 0)
-    if is_known.sum() < 3:
-        return Outcome.INCONCLUSIVE
-    # Lamps make one page lighter than another, so only the colour counts.
-    differs = np.log(first.paper[is_known] / second.paper[is_known]).std() > PAPER_LIMIT
-    return Outcome.DISTINGUISHED if differs else Outcome.NOT_DISTINGUISHED
-
-
-def _main_ink(found: InkResult) -> Mask:
-    ink = max(found.inks, key=lambda one: (not one.looks_printed, one.pixels))
-    own, others = found.labels == ink.label, (found.labels != ink.label) & (found.labels > 0)
-    return (cv2.dilate(own.view(np.uint8), np.ones((7, 7), np.uint8)) > 0) & ~others
 
 
 def _figure(matrix: PageMatrix) -> Bytes:
