@@ -1,4 +1,4 @@
-"""Proposing the reduced bands that keep marked inks apart."""
+"""Proposing the few bands that keep marked inks apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -87,7 +87,7 @@ def _all_distinguished(cube: Cube, marks: Sequence[Mask], progress: Progress) ->
 
 
 def _segment_densities(cube: Cube, mark: Mask, progress: Progress) -> Floats:
-    """Return the optical density of each segment of stroke, as (segment, band)."""
+    """Return the optical density of each usable stroke segment, as (segment, band)."""
     writing = read_writing(cube, find_strokes(cube, mark, progress), progress)
     light = [np.bincount(writing.segment_of, band) for band in cube.values(writing.stored)]
     return optical_density(light / np.bincount(writing.segment_of) / writing.paper).T[writing.segments.usable]
