@@ -52,11 +52,11 @@ def digits(folder):
     features = np.array([measure_character(ink if ink.mean() < 0.5 else ~ink).features for ink in inks])
     is_query = np.arange(len(paths)) % 3 == 0
     for count in (3, 10, 40):
-        for name, train in ashok.NETWORKS.items():
+        for name, network in ashok.NETWORKS.items():
             single, pooled = [], []
             for first in range(0, 41 - count, count):
                 own = (writers >= first) & (writers < first + count)
-                outputs = train(features[own & ~is_query], writers[own & ~is_query] - first)(
+                outputs = network.learn(features[own & ~is_query], writers[own & ~is_query] - first)(
                     features[own & is_query]
                 )
                 truth = writers[own & is_query] - first

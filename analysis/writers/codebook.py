@@ -63,7 +63,7 @@ class Residuals:
         sums = (membership @ self.directions[:, points]).reshape(len(self.words), -1)
         return unit(unit(np.sign(sums) * np.sqrt(np.abs(sums))).ravel())
 
-    def agreement(self, vector: Floats) -> Floats:
+    def contributions(self, vector: Floats) -> Floats:
         """Return how far each point pulls the sample's vector towards another."""
         blocks = vector.reshape(len(self.words), WORDS, AXES)[np.arange(len(self.words))[:, None], self.words]
         return np.einsum("wpa,wpa->p", blocks, self.directions)

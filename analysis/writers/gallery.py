@@ -1,33 +1,40 @@
 """Known writing, and all that is learnt from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from inkprism.analysis.writers.codebook import Codebook, unit
-from inkprism.analysis.writers.descriptors import Descriptors, describe_outline, describe_path
-from inkprism.analysis.writers.matcher import Matcher, likeness
-from inkprism.analysis.writers.samples import ENOUGH_TEXT, HALVES, OUTLINE, WHOLE, Encoder, Sample
-from inkprism.analysis.writers.trace import Trace, same_layout
+from inkprism.analysis.writers.codebook import Codebook
+from inkprism.analysis.writers.duplicates import find_duplicates
+from inkprism.analysis.writers.encoder import OUTLINE, WHOLE, Encoder
+from inkprism.analysis.writers.matcher import Matcher
+from inkprism.analysis.writers.measurements import Measurements
+from inkprism.analysis.writers.samples import Sample
+from inkprism.analysis.writers.thresholds import THRESHOLDS
 from inkprism.analysis.writers.trials import Trials, run_trials
-from inkprism.core.arrays import Array, Floats
+from inkprism.core.arrays import Array
 from inkprism.core.cores import on_all_cores
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
 MOST_SAMPLES = 20_000
-FEWEST_WRITERS = 3
-_COPY_LIKENESS = 1.5  # more alike than a hand is to itself
-_SUSPECT_SIMILARITY = 0.5
-_CODEBOOK_TEXT = 10_000
-_RELEARN_GROWTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What is learnt. The codebooks were learnt when the gallery held `learnt_at` samples."""
+    """What is learnt from a gallery's samples.
+
+    Parameters
+    ----------
+    learnt_at
+        How many samples the gallery held when the encoder's codebooks were learnt.
+    vectors
+        Each sample's rows from `Encoder.encode`.
+    paths, outlines
+        The matchers of pen paths and of ink outlines.
+    """
 
     encoder: Encoder
     learnt_at: int
@@ -39,10 +46,19 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """Samples by writer. Every change returns a new gallery, and only an empty one has no `model`."""
+    """Samples by writer. Every change returns a new gallery.
+
+    Parameters
+    ----------
+    model
+        What is learnt from the samples. Only an empty gallery has none.
+    is_anonymous
+        Whether it came from `anonymous`, and so serves only for replay.
+    """
 
     samples: tuple[Sample, ...] = ()
     model: Model | None = None
+    is_anonymous: bool = False
 
     @cached_property
     def writers(self) -> list[str]:
@@ -55,43 +71,83 @@ class Gallery:
         places = {writer: place for place, writer in enumerate(self.writers)}
         return np.array([places[sample.writer] for sample in self.samples])
 
+    def anonymous(self) -> "Gallery":
+        """Return the numbers that replay needs, without any name, source or picture.
+
+        Placeholders keep the writers' order and grouping. The result can be saved, and can be asked again
+        with an earlier result's `measurements`, but cannot be changed.
+        """
+        samples = tuple(
+            Sample(
+                writer=f"Writer {writer + 1:05}",
+                name=f"Sample {index + 1:05}",
+                png=b"",
+                path_png=b"",
+                size_px=0.0,
+                length=sample.length,
+                is_reference=sample.is_reference,
+                simulated=sample.simulated,
+            )
+            for index, (sample, writer) in enumerate(zip(self.samples, self.writer_numbers, strict=True))
+        )
+        return Gallery(samples, self.model, is_anonymous=True)
+
+    def measuring(self, earlier: Mapping[str, Array] | None) -> Measurements:
+        """Return the recorder for one query, which replays the `earlier` measurements if there are any."""
+        if self.is_anonymous and earlier is None:
+            raise InputError(
+                "This gallery is anonymous: it can only replay a result, with that result's measurements. "
+                "Use the original gallery."
+            )
+        return Measurements(earlier)
+
     def adding(self, new: Sequence[Sample], progress: Progress = SILENT) -> tuple["Gallery", dict[str, str]]:
-        """Return the gallery with more samples, and the label of the twin of each that was left out."""
-        samples, twins = list(self.samples), {}
+        """Enrol samples, leaving out any that duplicate an earlier one.
+
+        Parameters
+        ----------
+        new
+            The samples. One whose label is taken gets a "+" after its name.
+        progress
+            For reports and cancellation.
+
+        Returns
+        -------
+        gallery : Gallery
+            The larger gallery.
+        duplicates : dict
+            The label of each duplicate's original, by the duplicate's label.
+        """
+        self._check_changeable()
+        samples, duplicates = list(self.samples), {}
         by_ink, labels = {sample.png: sample for sample in samples}, {sample.label for sample in samples}
         for sample in new:
             if sample.png in by_ink:
-                twins[sample.label] = by_ink[sample.png].label
+                duplicates[sample.label] = by_ink[sample.png].label
                 continue
             while sample.label in labels:
                 sample = replace(sample, name=f"{sample.name}+")
             samples.append(by_ink.setdefault(sample.png, sample))
             labels.add(sample.label)
-        if len(samples) > MOST_SAMPLES:
-            raise InputError(f"A gallery holds at most {MOST_SAMPLES:,} samples.")
         if len(samples) == len(self.samples):
-            return self, twins
-        if self.model and len(samples) < _RELEARN_GROWTH * self.model.learnt_at:
-            encoder, learnt_at, done = self.model.encoder, self.model.learnt_at, list(self.model.vectors)
-        else:
-            encoder, learnt_at, done = _learn_encoder(samples, progress.part(0, 0.1)), len(samples), []
-        waiting, step = samples[len(done) :], progress.part(0.1, 0.8)
-        vectors = np.array(
-            done + on_all_cores(lambda s: encoder.encode(s.handwriting()), waiting, step, "Encoding")
-        )
-        copies = _twins(samples, vectors, len(self.samples))
-        twins |= {samples[copy].label: samples[original].label for copy, original in copies.items()}
-        kept = [index for index in range(len(samples)) if index not in copies]
+            return self, duplicates
+        measured = Measurements()
+        encoder, learnt_at, vectors = encode_samples(samples, self.model, measured, progress.part(0, 0.8))
+        originals = find_duplicates(samples, vectors, len(self.samples), measured)
+        duplicates |= {samples[copy].label: samples[original].label for copy, original in originals.items()}
+        kept = [index for index in range(len(samples)) if index not in originals]
         samples = [samples[index] for index in kept]
-        return Gallery.of(samples, encoder, learnt_at, vectors[kept], progress.part(0.8, 1)), twins
+        return Gallery.of(samples, encoder, learnt_at, vectors[kept], progress.part(0.8, 1)), duplicates
 
     def without(self, label: str, progress: Progress = SILENT) -> "Gallery":
         """Remove a writer, or the sample ``WRITER/NAME``."""
+        self._check_changeable()
         gone = self._named(label)
         return self._changed({i: s for i, s in enumerate(self.samples) if i not in gone}, progress)
 
     def renamed(self, label: str, name: str, progress: Progress = SILENT) -> "Gallery":
         """Rename a writer, which may merge two; or rename a sample, or move it as ``WRITER/NAME``."""
+        self._check_changeable()
         samples = dict(enumerate(self.samples))
         for index in self._named(label):
             old = samples[index]
@@ -118,6 +174,10 @@ class Gallery:
         trials = run_trials(vectors, writers, lengths, progress)
         return replace(gallery, model=Model(encoder, learnt_at, vectors, paths, outlines, trials))
 
+    def _check_changeable(self) -> None:
+        if self.is_anonymous:
+            raise InputError("This gallery is anonymous, so it cannot be changed. Use the original gallery.")
+
     def _named(self, label: str) -> set[int]:
         found = {index for index, sample in enumerate(self.samples) if label in (sample.writer, sample.label)}
         if not found:
@@ -139,46 +199,44 @@ def checked_name(name: str) -> str:
     return name.strip()
 
 
-def is_copy(vectors: Array, known: Array, traces: Iterable[Trace]) -> bool:
-    """Return whether two encoded samples share their ink, being rescans or one cut from the other."""
-    if likeness(vectors[HALVES], known[None, HALVES])[0] > _COPY_LIKENESS:
-        return True
-    return similarities(vectors[None, WHOLE], known[None, WHOLE])[0, 0] > _SUSPECT_SIMILARITY and same_layout(
-        *traces
-    )
+def encode_samples(
+    samples: Sequence[Sample], model: Model | None, measured: Measurements, progress: Progress
+) -> tuple[Encoder, int, Array]:
+    """Encode a gallery's new samples, or all of them with new codebooks if it has grown enough.
 
+    Parameters
+    ----------
+    samples
+        The enrolled samples, then the new ones.
+    model
+        What was learnt from the enrolled ones.
+    measured
+        Records or replays the new codebooks, and the enrolled samples' new vectors.
+    progress
+        For reports and cancellation.
 
-def _twins(samples: Sequence[Sample], vectors: Array, first_new: int) -> dict[int, int]:
-    """Return the earlier sample that each new one copies, if any."""
-    twins: dict[int, int] = {}
-    for start in range(max(first_new, 1), len(samples), 500):
-        similar = similarities(vectors[start : start + 500, WHOLE], vectors[: start + 500, WHOLE])
-        for index, row in enumerate(similar, start):
-            nearest = int(row[:index].argmax())
-            traces = (samples[place].handwriting().trace for place in (index, nearest))
-            if samples[index].length >= ENOUGH_TEXT and is_copy(vectors[index], vectors[nearest], traces):
-                twins[index] = twins.get(nearest, nearest)
-    return twins
+    Returns
+    -------
+    encoder, learnt_at, vectors
+        As in `Model`, for all the samples.
+    """
+    if len(samples) > MOST_SAMPLES:
+        raise InputError(f"A gallery holds at most {MOST_SAMPLES:,} samples.")
 
+    def encode(some: Sequence[Sample], step: Progress) -> list[Array]:
+        return on_all_cores(lambda sample: encoder.encode(sample.handwriting()), some, step, "Encoding")
 
-def similarities(vectors: Array, known: Array) -> Floats:
-    """Return the plain cosines of (sample, value) vectors with known ones."""
-    ours = unit(vectors.astype(np.float32))
-    return np.hstack(
-        [ours @ unit(known[at : at + 500].astype(np.float32)).T for at in range(0, len(known), 500)]
-    )
-
-
-def _learn_encoder(samples: Sequence[Sample], progress: Progress) -> Encoder:
-    usual_size_px = float(np.median([sample.size_px for sample in samples]))
-    order = np.random.default_rng(0).permutation(len(samples))
-    enough = max(200, _CODEBOOK_TEXT / len(samples))
-    text = np.cumsum([min(samples[index].length, enough) for index in order])
-    chosen = [samples[index] for index in order[: np.searchsorted(text, _CODEBOOK_TEXT) + 1]]
-
-    def describe(sample: Sample) -> tuple[Descriptors, Descriptors]:
-        writing = sample.handwriting().opening(enough)
-        return describe_path(writing.trace), describe_outline(writing.ink, usual_size_px)
-
-    paths, outlines = zip(*on_all_cores(describe, chosen, progress, "Learning from"), strict=True)
-    return Encoder(Codebook.learn(paths, progress), Codebook.learn(outlines, progress), usual_size_px)
+    enrolled, begun = len(model.vectors) if model else 0, 0.0
+    if model and len(samples) < THRESHOLDS.relearn_growth * model.learnt_at:
+        encoder, learnt_at, vectors = model.encoder, model.learnt_at, model.vectors
+    else:
+        learnt = cache(lambda: Encoder.learn(samples, progress.part(0, 0.125)))
+        encoder = Encoder(
+            measured.arrays_of("path_codebook", Codebook, lambda: learnt().paths),
+            measured.arrays_of("outline_codebook", Codebook, lambda: learnt().outlines),
+            measured.number("usual_size_px", lambda: learnt().usual_size_px),
+        )
+        learnt_at, begun = len(samples), 0.125 + 0.875 * enrolled / len(samples)
+        step = progress.part(0.125, begun)
+        vectors = measured.array("vectors", lambda: np.array(encode(samples[:enrolled], step)))
+    return encoder, learnt_at, np.array([*vectors, *encode(samples[enrolled:], progress.part(begun, 1))])

@@ -6,21 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from inkprism.analysis.writers.codebook import Codebook, Residuals
-from inkprism.analysis.writers.descriptors import Descriptors, describe_outline, describe_path
+from inkprism.analysis.writers.thresholds import THRESHOLDS
 from inkprism.analysis.writers.trace import Trace, size_of, thinned, trace_of, without_rules
-from inkprism.core.arrays import Array, Floats, Mask
+from inkprism.core.arrays import Mask
+from inkprism.core.errors import InputError
 
-ENOUGH_TEXT = 180
-"""The shortest path, in units of the writing's size, on which a writer is named: about ten words."""
-
-SHORT_TEXT = 260
-WHOLE, HALVES, SHORT, SHORT_HALVES, OUTLINE = 0, slice(1, 3), 3, slice(4, 6), 6
-"""The rows of `encode`."""
-
+ENOUGH_TEXT = THRESHOLDS.least_text_length
 _PNG_SETTINGS = (cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_COMPRESSION, 4)
-_STRIP_WIDTH = 12
-_TO_BYTES = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +31,8 @@ class Handwriting:
         ink = np.ascontiguousarray(page[y : y + max(height, 1), x : x + max(width, 1)])
         return cls(ink, thinned(ink), (y, x))
 
-    def opening(self, length: float) -> "Handwriting":
-        """Return the first rows, which hold about so much text."""
+    def first_rows(self, length: float) -> "Handwriting":
+        """Return the top of the writing, down to where it holds about `length` of text."""
         points = self.trace.points
         rows = int(points[min(len(points) - 1, int(length * self.trace.size_px)), 1]) + 1
         return Handwriting(self.ink[:rows], self.path[:rows], self.corner)
@@ -51,7 +43,7 @@ class Handwriting:
 
     @property
     def is_blank(self) -> bool:
-        return len(self.trace.points) < 10
+        return len(self.trace.points) < THRESHOLDS.least_path_px
 
 
 @dataclass(frozen=True)
@@ -61,7 +53,9 @@ class Sample:
     Parameters
     ----------
     png, path_png
-        Its ink and the pen's path, black on white.
+        Its ink and the pen's path, black on white. Both are empty in an anonymous gallery.
+    size_px, length
+        Those of its `Trace`.
     source
         The file that it came from, with its SHA-256.
     is_reference
@@ -92,33 +86,8 @@ class Sample:
         return f"{self.writer}/{self.name}"
 
     def handwriting(self) -> Handwriting:
+        """Decode the pictures."""
+        if not self.png:
+            raise InputError("A sample of an anonymous gallery holds no picture.")
         ink, path = (cv2.imdecode(np.frombuffer(png, np.uint8), 0) == 0 for png in (self.png, self.path_png))
         return Handwriting(ink, path)
-
-
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    """The codebooks of pen paths and of ink outlines, and the size of writing that the latter expects."""
-
-    paths: Codebook
-    outlines: Codebook
-    usual_size_px: float
-
-    def encode(self, writing: Handwriting) -> Array:
-        """Return int8 vectors of the path and its halves, the same of a short part, and the outline."""
-        trace, path = writing.trace, describe_path(writing.trace)
-        residuals = self.paths.residuals(path)
-        everything = np.ones(len(path.chosen), bool)
-        short = path.chosen >= len(trace.points) - SHORT_TEXT * trace.size_px
-        outline = self.outlines.residuals(describe_outline(writing.ink, self.usual_size_px)).vector()
-        parts = [whole_and_halves(trace, path, residuals, part) for part in (everything, short)]
-        return np.rint(np.clip(_TO_BYTES * np.vstack([*parts, outline]), -127, 127)).astype(np.int8)
-
-
-def whole_and_halves(
-    trace: Trace, path: Descriptors, residuals: Residuals, part: Mask | bool = True
-) -> Floats:
-    """Return the vectors of some points, and of the alternate upright strips that they lie in."""
-    is_even = trace.levelled()[path.chosen, 0] // _STRIP_WIDTH % 2 == 0
-    sides = (np.ones_like(is_even), is_even, ~is_even)
-    return np.stack([residuals.vector(np.flatnonzero(side & part)) for side in sides])

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
 
+from inkprism.analysis.writers.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.cores import on_all_cores
 from inkprism.core.progress import SILENT, Progress
 
 CLASSIFIERS = ("chi2", "euclidean", "bayes", "knn", "svm", "adaboost")
-_MAP_SIDE = 15
-_TRAINING_STEPS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,9 @@ class SiftModel:
     """The map's neurons, and the histogram over them of each zone of each known sample."""
 
     neurons: Floats
-    zones: Floats
+    counts: Array
     writers: Array
-    _fitted: dict[str, Any] = field(default_factory=dict, repr=False)
+    _fitted: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def learn(cls, inks: Sequence[Mask], writers: Array, progress: Progress = SILENT) -> "SiftModel":
@@ -31,19 +31,26 @@ class SiftModel:
         from minisom import MiniSom
 
         pages = on_all_cores(zone_descriptors, inks, progress, "Finding SIFT features in")
-        rng = np.random.default_rng(0)
+        rng, side, steps = np.random.default_rng(0), THRESHOLDS.som_side, THRESHOLDS.som_steps
         everything = np.vstack([zone for page in pages for zone in page])
-        training = everything[rng.choice(len(everything), _TRAINING_STEPS)] / 512
-        som = MiniSom(_MAP_SIDE, _MAP_SIDE, 128, sigma=1.5, learning_rate=0.3, random_seed=0)
+        training = everything[rng.choice(len(everything), steps)] / 512
+        som = MiniSom(side, side, 128, sigma=1.5, learning_rate=0.3, random_seed=0)
         som.random_weights_init(training)
-        som.train(training, _TRAINING_STEPS)
+        som.train(training, steps)
         neurons = 512 * som.get_weights().reshape(-1, 128).astype(np.float32)
-        zones = [_histograms(page, neurons) for page in pages]
-        return cls(neurons, np.vstack(zones), np.repeat(writers, [len(page) for page in zones]))
+        counts = np.vstack([_winner_counts(page, neurons) for page in pages])
+        compact = counts.astype(np.min_scalar_type(counts.max()))
+        return cls(neurons, compact, np.repeat(writers, [len(page) for page in pages]))
+
+    @cached_property
+    def zones(self) -> Floats:
+        """The known zones' histograms, each summing to 1."""
+        return self.counts / self.counts.sum(axis=1, keepdims=True)
 
     def scores(self, ink: Mask, classifier: str = "chi2") -> Floats:
         """Return a score for each writer; higher is more alike."""
-        zones = _histograms(zone_descriptors(ink), self.neurons)
+        counts = _winner_counts(zone_descriptors(ink), self.neurons)
+        zones = counts / counts.sum(axis=1, keepdims=True)
         if classifier in ("chi2", "euclidean"):
             entries = np.array([self.zones[self.writers == w].mean(axis=0) for w in np.unique(self.writers)])
             squares, totals = np.square(entries - zones.mean(axis=0)), entries + zones.mean(axis=0) + 1e-12
@@ -87,9 +94,9 @@ def measures(truth: Array, answers: Array) -> dict[str, float]:
     return {name: float(values.mean()) for name, values in per_writer.items()}
 
 
-def _histograms(zones: Sequence[Array], neurons: Floats) -> Floats:
+def _winner_counts(zones: Sequence[Array], neurons: Floats) -> Array:
     winners = [(zone @ neurons.T - 0.5 * np.square(neurons).sum(axis=1)).argmax(axis=1) for zone in zones]
-    return np.array([np.bincount(won, minlength=len(neurons)) / len(won) for won in winners])
+    return np.array([np.bincount(won, minlength=len(neurons)) for won in winners])
 
 
 def _classifier(name: str) -> Any:

@@ -40,19 +40,6 @@ class Trace:
         return _turned(self.points, self.turn_degrees) / np.float32(self.size_px)
 
 
-def same_layout(first: Trace, second: Trace) -> bool:
-    """Return whether two traces put their strokes in the same places, as two scans of one sheet do."""
-    pair = [trace.levelled() for trace in (first, second)]
-    cells = np.clip(5 * pair[0].std(axis=0), 4, 400).astype(int)
-    layouts = []
-    for points in pair:
-        x, y = ((points - points.mean(axis=0)) / (points.std(axis=0) + 1e-6)).T
-        counts = np.histogram2d(x, y, cells, [(-2.5, 2.5)] * 2)[0]
-        layouts.append(cv2.GaussianBlur(counts - cv2.blur(counts, (1, 9)), (0, 0), 0.7))
-    one, other = (layout.ravel() for layout in layouts)
-    return bool(one @ other > 0.6 * np.sqrt((one @ one) * (other @ other)))
-
-
 def thinned(ink: Mask) -> Mask:
     """Return the middle of the strokes, one pixel wide."""
     from skimage.morphology import skeletonize  # slow to import

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from inkprism.analysis.writers.matcher import Matcher, likeness, score, standing
-from inkprism.analysis.writers.samples import ENOUGH_TEXT, HALVES, SHORT, SHORT_HALVES, SHORT_TEXT, WHOLE
+from inkprism.analysis.writers.encoder import EXCERPT, EXCERPT_HALVES, EXCERPT_LENGTH, HALVES, WHOLE
+from inkprism.analysis.writers.matcher import (
+    BLOCK_ROWS,
+    Matcher,
+    cohort_z_score,
+    combined_score,
+    corrected_correlation,
+)
+from inkprism.analysis.writers.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats
 from inkprism.core.progress import Progress
 
-FEWEST_WRITERS_TO_CALIBRATE = 20
-SHORTLIST = 10
-LOWEST_THRESHOLD = 1.15  # a few dozen writers seldom include two that are alike, but the world does
 _MOST_PROBES = 400
 _FOLDS = 5
-_LIKE_LENGTH = 1.8
 
 KNOWN = np.dtype(
     [
@@ -50,19 +53,25 @@ class Trials:
         """The score that about one absent writer in a hundred reaches, if there are enough to tell."""
         if not len(self.absent):
             return None
-        rare = np.quantile(self.absent, 0.99), self.absent.mean() + 2.5 * self.absent.std()
-        return float(max(*rare, LOWEST_THRESHOLD))
+        quantile = np.quantile(self.absent, THRESHOLDS.absent_score_quantile)
+        normal_tail = self.absent.mean() + THRESHOLDS.absent_score_sigmas * self.absent.std()
+        return float(max(quantile, normal_tail, THRESHOLDS.lowest_score_threshold))
 
     def log10_lr(self, scores: Floats, length: float) -> Floats | None:
         """Return score-based likelihood ratios, from trials on about as much text; None if they are few."""
-        length = min(length, float(np.quantile(self.known["length"], 0.8))) if len(self.known) else length
-        like = self.known[np.abs(np.log(self.known["length"] / length)) < np.log(_LIKE_LENGTH)]
-        writers = len(np.unique(like["writer"]))
-        return _log10_lr(like, scores) if writers >= FEWEST_WRITERS_TO_CALIBRATE else None
+        lengths = self.known["length"]
+        if len(lengths):
+            length = min(length, float(np.quantile(lengths, THRESHOLDS.calibration_length_quantile)))
+        comparable = self.known[
+            np.abs(np.log(lengths / length)) < np.log(THRESHOLDS.calibration_length_ratio)
+        ]
+        writers = len(np.unique(comparable["writer"]))
+        return _log10_lr(comparable, scores) if writers >= THRESHOLDS.fewest_writers_to_calibrate else None
 
     def report(self) -> dict[str, Any]:
         """Return top-k, mean average precision, error curves and Cllr, ready for JSON; None where unknown."""
-        whole, known = self.known[self.known["is_whole"]], self.known[self.known["length"] >= ENOUGH_TEXT]
+        whole = self.known[self.known["is_whole"]]
+        known = self.known[self.known["length"] >= THRESHOLDS.least_text_length]
         thresholds = np.linspace(0.4, 1.8, 57)
         accepted = (known["rank"] == 1) & (known["own_score"] >= thresholds[:, None])
         has_curves = len(known) and len(self.absent)
@@ -90,10 +99,10 @@ def run_trials(vectors: Array, writers: Array, lengths: Floats, progress: Progre
     known, absent = [np.empty(0, KNOWN)], [np.empty(0, np.float32)]
     size = min(-(-count // _FOLDS), _MOST_PROBES // 2)
     folds = np.array_split(rng.permutation(count), -(-count // size))[: max(1, _MOST_PROBES // size // 2)]
-    for done, fold in enumerate(folds if count >= FEWEST_WRITERS_TO_CALIBRATE else ()):
+    for done, fold in enumerate(folds if count >= THRESHOLDS.fewest_writers_to_calibrate else ()):
         progress.report(0.6 * done / len(folds), "Testing the gallery on absent writers")
         held = np.isin(writers, fold)
-        probes = np.flatnonzero(held & (lengths >= ENOUGH_TEXT))[:_MOST_PROBES]
+        probes = np.flatnonzero(held & (lengths >= THRESHOLDS.least_text_length))[:_MOST_PROBES]
         if len(probes):
             absent.append(_Fold(vectors, writers, held).scores(probes, lengths)[2].max(axis=1))
     samples = [np.flatnonzero(writers == writer) for writer in rng.permutation(count)]
@@ -103,7 +112,7 @@ def run_trials(vectors: Array, writers: Array, lengths: Floats, progress: Progre
         probes = np.array([own[-turn] for own in repeated])
         rest = _Fold(vectors, writers, np.isin(np.arange(len(writers)), probes))
         known.append(rest.known_trials(probes, lengths, rng))
-    enough = sum(map(len, absent)) >= FEWEST_WRITERS_TO_CALIBRATE
+    enough = sum(map(len, absent)) >= THRESHOLDS.fewest_writers_to_calibrate
     return Trials(np.concatenate(known), np.concatenate(absent) if enough else absent[0])
 
 
@@ -117,16 +126,16 @@ class _Fold:
 
     def scores(self, probes: Array, lengths: Floats) -> tuple[Array, Floats, Floats]:
         """Return each query's sample and length, and its (query, writer) scores. Whole samples come first."""
-        long = probes[lengths[probes] > 1.3 * SHORT_TEXT]
-        wholes = np.vstack([self._vectors[probes, WHOLE], self._vectors[long, SHORT]])
-        halves = np.vstack([self._vectors[probes, HALVES], self._vectors[long, SHORT_HALVES]])
-        alike = []
-        for start in range(0, self._writers.max() + 1, 500):
-            block = range(start, min(start + 500, self._writers.max() + 1))
+        long = probes[lengths[probes] > 1.3 * EXCERPT_LENGTH]
+        wholes = np.vstack([self._vectors[probes, WHOLE], self._vectors[long, EXCERPT]])
+        halves = np.vstack([self._vectors[probes, HALVES], self._vectors[long, EXCERPT_HALVES]])
+        correlations = []
+        for start in range(0, self._writers.max() + 1, BLOCK_ROWS):
+            block = range(start, min(start + BLOCK_ROWS, self._writers.max() + 1))
             known = [self._vectors[self._kept[self._writers == w], HALVES].mean(0, np.float32) for w in block]
-            alike.append(likeness(halves, np.array(known)))
-        scores = score(np.hstack(alike), standing(self._matcher.similarities(wholes)))
-        return np.r_[probes, long], np.r_[lengths[probes], np.full(len(long), SHORT_TEXT)], scores
+            correlations.append(corrected_correlation(halves, np.array(known)))
+        scores = combined_score(np.hstack(correlations), cohort_z_score(self._matcher.similarities(wholes)))
+        return np.r_[probes, long], np.r_[lengths[probes], np.full(len(long), EXCERPT_LENGTH)], scores
 
     def known_trials(self, probes: Array, lengths: Floats, rng: np.random.Generator) -> Array:
         samples, sizes, scores = self.scores(probes, lengths)
@@ -138,7 +147,7 @@ class _Fold:
             trial["rank"] = np.count_nonzero(row >= row[trial["writer"]])
             trial["other_scores"] = rng.choice(np.delete(row, trial["writer"]), 20)
         queries = self._matcher.whitened(self._vectors[probes, WHOLE])
-        blocks = np.array_split(self._kept, 1 + len(self._kept) // 500)
+        blocks = np.array_split(self._kept, 1 + len(self._kept) // BLOCK_ROWS)
         similar = np.hstack([queries @ self._matcher.whitened(self._vectors[b, WHOLE]).T for b in blocks])
         for trial, row in zip(trials, similar, strict=False):
             places = np.flatnonzero(self._writers[np.argsort(-row)] == trial["writer"]) + 1
@@ -152,13 +161,13 @@ def _log10_lr(trials: Array, scores: Floats) -> Floats:
 
     own, others = trials["own_score"].astype(float), trials["other_scores"].ravel().astype(float)
     writers = len(np.unique(trials["writer"]))
-    doubt = 1 / (writers + 2)
+    label_smoothing = 1 / (writers + 2)
 
     def cost(line: Floats) -> float:
         same, different = np.polyval(line, own), np.polyval(line, others)
         right = np.logaddexp(0, -same).mean() + np.logaddexp(0, different).mean()
         wrong = np.logaddexp(0, same).mean() + np.logaddexp(0, -different).mean()
-        return float((1 - doubt) * right + doubt * wrong)
+        return float((1 - label_smoothing) * right + label_smoothing * wrong)
 
     line = minimize(cost, [10.0, -9.0]).x
     return np.clip(np.polyval(line, scores) / np.log(10), -np.log10(writers), np.log10(writers))
@@ -167,7 +176,7 @@ def _log10_lr(trials: Array, scores: Floats) -> Floats:
 def _cllr(known: Array) -> float | None:
     """The cost of the likelihood ratios, each half of the writers calibrated on the other."""
     writers = np.unique(known["writer"])
-    if len(writers) < FEWEST_WRITERS_TO_CALIBRATE:
+    if len(writers) < THRESHOLDS.fewest_writers_to_calibrate:
         return None
     costs, first = [], np.isin(known["writer"], writers[::2])
     for tested in (first, ~first):

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from inkprism.analysis.writers import ashok, characters, papers
+from inkprism.analysis.writers import ashok, characters
 from inkprism.analysis.writers.gallery import Gallery
-from inkprism.analysis.writers.identify import Candidate, Identification, Outcome, identify
+from inkprism.analysis.writers.identify import Candidate, Identification, Outcome
 from inkprism.analysis.writers.samples import ENOUGH_TEXT, Handwriting
+from inkprism.analysis.writers.search import METHODS as METHODS
+from inkprism.analysis.writers.search import compare, search
 from inkprism.app.casework.writer_findings import pair_finding, rates_sentences, writer_finding
 from inkprism.app.workflows.export import write_marked, write_page
 from inkprism.app.workflows.figure import Plate, draw_figure
@@ -26,7 +28,6 @@ from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
-METHODS = ("default", *papers.METHODS)
 WRITER_FILES = ("overlay.png", "figure.png", "result.json")
 _SECOND = "The second document"
 
@@ -95,11 +96,11 @@ def examine_writer(
         ink = passage.mask(progress.part(0, 0.3))
         writing = Handwriting.on(ink)
         if method == "default":
-            found = identify(gallery, writing, progress=progress.part(0.3, 1))
+            found = search(gallery, writing, progress=progress.part(0.3, 1))
             overlay = _support(writing, found, cube.page_shape)
         else:
             pieces = _characters(ink, writing, boxes)
-            found = _ranker(gallery, method, progress)(writing, [piece for _, piece in pieces])
+            found = search(gallery, writing, method, [piece for _, piece in pieces], progress=progress)
             overlay = _features(pieces, cube.page_shape) if method in ashok.NETWORKS else None
         settings = {"method": method, "ink": passage.ink, "characters": [box.to_record() for box in boxes]}
         provenance = _marked(recorder.finish(settings, [passage.region]), gallery)
@@ -115,15 +116,10 @@ def compare_writers(
     gallery = open_gallery(path)
     with Recorder("writers compare", [first.cube, second.cube], progress, {"gallery": path}) as recorder:
         known = second.sample(_SECOND, progress.part(0, 0.2))
-        larger, twins = gallery.adding([known], progress.part(0.2, 0.7))
-        if twins:  # it is enrolled already, so set that sample apart
-            larger = larger.renamed(twins[known.label], known.label)
-            larger = replace(larger, samples=tuple(replace(s, is_reference=False) for s in larger.samples))
-        writing = Handwriting.on(first.mask(progress.part(0.7, 0.8)))
-        found = identify(larger, writing, also=_SECOND, progress=progress.part(0.8, 1))
+        writing = Handwriting.on(first.mask(progress.part(0.2, 0.3)))
+        found = compare(gallery, writing, known, progress=progress.part(0.3, 1))
         sides = [{"region": one.region and one.region.to_record(), "ink": one.ink} for one in (first, second)]
         provenance = _marked(recorder.finish({"passages": sides}), gallery)
-    found = replace(found, candidates=tuple(one for one in found.candidates if one.writer == _SECOND))
     pair = next(iter(found.candidates), None)
     is_short = found.outcome is Outcome.TOO_LITTLE_TEXT or known.length < ENOUGH_TEXT
     outcome = "too_little_text" if is_short else "similar" if pair and pair.passes else "not_similar"
@@ -162,19 +158,6 @@ def caption_of(candidate: Candidate) -> str:
 def picture_of(candidate: Candidate) -> Bytes:
     """Return the candidate's nearest sample, black on white."""
     return np.pad(~candidate.sample.handwriting().ink, 12, constant_values=True) * np.uint8(255)
-
-
-def _ranker(gallery: Gallery, method: str, progress: Progress) -> papers.Ranker:
-    learnt = _rankers_of(gallery)
-    if method not in learnt:
-        learnt[method] = papers.learn_ranker(gallery, method, progress)
-    return learnt[method]
-
-
-@lru_cache(maxsize=1)
-def _rankers_of(gallery: Gallery) -> dict[str, papers.Ranker]:
-    """The papers' methods are trained once for the gallery in use."""
-    return {}
 
 
 @lru_cache(maxsize=1)

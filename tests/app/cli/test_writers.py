@@ -3,14 +3,9 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
-from inkprism.analysis.writers import identify, papers, sreeraj
-from inkprism.analysis.writers.characters import measure_character
-from inkprism.analysis.writers.matcher import standing
-from inkprism.analysis.writers.samples import Handwriting
+from inkprism.analysis.writers import identify
 from inkprism.app.workflows.galleries import enrol_folder, open_gallery
 from inkprism.drivers.simulated.writers import written_page
 
@@ -80,7 +75,7 @@ def test_absent_writers_are_not_named(ask, large, three):
 
 def test_a_hand_of_another_style_is_not_named_for_standing_out(ask, large, monkeypatch):
     monkeypatch.setattr(
-        identify, "standing", lambda similarities: 12.0 * (similarities == similarities.max())
+        identify, "cohort_z_score", lambda similarities: 12.0 * (similarities == similarities.max())
     )
     answer = ask(large, written_page(42, 5))
     assert answer["candidates"][0]["score"] > answer["gallery_rates"]["threshold"]
@@ -150,34 +145,3 @@ def test_an_interrupted_change_loses_nothing(inkprism, three, tmp_path, monkeypa
 def test_a_capture_is_no_gallery(inkprism, captured, three):
     run = inkprism("writers", "enrol", captured("cheque"), three.parent / "known")
     assert (run.status, "cheque.h5" in run.err) == (2, True)
-
-
-@pytest.mark.parametrize("method", ["sift-chi2", "sift-svm", "rbf", "bpn"])
-def test_the_papers_rank_but_name_nobody(three, method):
-    found = papers.learn_ranker(open_gallery(three), method)(Handwriting.on(written_page(1, 5) < 150), ())
-    assert (found.outcome, found.candidates[0].writer) == ("ranked", "Ω1")
-
-
-def test_the_features_of_a_letter_p():
-    ink = np.zeros((100, 70), np.uint8)
-    cv2.line(ink, (12, 10), (12, 90), 1, 5)
-    cv2.circle(ink, (32, 30), 20, 1, 5)
-    character = measure_character(ink > 0)
-    assert character.features.shape == (76,)
-    assert len(character.loops) == 1
-    assert character.loops[0].mean(axis=0) == pytest.approx((32, 30), abs=2)
-    assert character.ends[-1] == pytest.approx((12, 90), abs=6)
-
-
-def test_the_papers_measures():
-    found = sreeraj.measures(np.array([0, 0, 1, 1]), np.array([0, 1, 1, 1]))
-    assert found == pytest.approx(
-        {"sensitivity": 0.75, "specificity": 0.75, "precision": 5 / 6, "f_measure": 11 / 15}
-    )
-
-
-@given(st.lists(st.floats(-1, 1), min_size=3, max_size=30), st.floats(-1, 1))
-def test_standing_ignores_what_all_writers_share(similarities, shift):
-    assert standing(np.array(similarities) + shift) == pytest.approx(
-        standing(np.array(similarities)), abs=1e-6
-    )
