@@ -65,10 +65,10 @@ def first_lines(grey):
 def gallery_of(pages):
     start = time.process_time()
     samples = on_all_cores(lambda page: Sample.of(page[0], "page", handwriting(page[1])), pages, SILENT, "")
-    gallery, twins = Gallery().adding(samples)
+    gallery, duplicates = Gallery().adding(samples)
     seconds = (time.process_time() - start) / len(pages)
     if len(gallery.writers) > 9:
-        print(f"{len(gallery.writers)} writers: {seconds:.2f} CPU s a sample, {len(twins)} duplicates")
+        print(f"{len(gallery.writers)} writers: {seconds:.2f} CPU s a sample, {len(duplicates)} duplicates")
     return gallery
 
 
@@ -90,11 +90,9 @@ def report(name, rows):
     if enrolled.any():
         shares = (100 * np.mean(flags[enrolled]) for flags in (right, right & named, ~right & named))
         line += "top-1 {:.1f}, named rightly {:.1f}, wrongly {:.1f} of {}. ".format(*shares, enrolled.sum())
-    print(
-        line
-        + f"Absent writers accepted: {named[~enrolled].sum()} of {(~enrolled).sum()}"
-        * bool(np.any(~enrolled))
-    )
+    if not enrolled.all():
+        line += f"Absent writers accepted: {named[~enrolled].sum()} of {(~enrolled).sum()}"
+    print(line)
 
 
 def report_lines(gallery, lines):
@@ -132,7 +130,8 @@ def csafe(folder, is_query):
         if len(grey := read(path)) >= 500:
             middle = gap_near(grey, len(grey) // 2)
             known.append((path.parent.name, grey[:middle]))
-            rests += [(path.parent.name, grey[middle:])] * is_query(number)
+            if is_query(number):
+                rests.append((path.parent.name, grey[middle:]))
     words = [(w, grey[: gap_near(grey, 120, 50), x : x + 700]) for w, grey in rests for x in (0, 700, 1400)]
     report("about three words", answers(gallery_of(known), [w for w in words if np.sum(w[1] < 200) > 1500]))
     lines = [(writer, first_lines(grey)) for writer, grey in rests]

@@ -16,6 +16,8 @@ _LEVELS = np.arange(256.0)
 class Channel:
     """The grey levels, 0 to 255, of black and of white dots.
 
+    ``P(level | colour) = (1 - flipped) f(level | colour) + flipped f(level | other colour)``.
+
     Parameters
     ----------
     flipped
@@ -53,7 +55,7 @@ class Channel:
             logs = -0.5 * (np.log((_LEVELS + 0.5) / means) * means / spreads) ** 2 - np.log(_LEVELS + 0.5)
         return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
 
-    def law(self) -> Floats:
+    def log_probabilities(self) -> Floats:
         """Return the (template's colour, level) log-probabilities."""
         own = self.components()
         if not self.flipped:
@@ -61,27 +63,54 @@ class Channel:
         return np.logaddexp(own + np.log1p(-self.flipped), own[::-1] + np.log(self.flipped))
 
     def scores(self) -> Floats:
-        """Return the (parameter, colour, level) derivatives of `law`."""
+        """Return the (parameter, colour, level) derivatives of `log_probabilities` (Fisher scores)."""
         moved = [
-            [self.with_values(self.values + sign * step).law() for sign in (1, -1)]
+            [self.with_values(self.values + sign * step).log_probabilities() for sign in (1, -1)]
             for step in 1e-4 * np.eye(4)
         ]
         return np.array([(up - down) / 2e-4 for up, down in moved])
 
     def draw(self, dots: int, random: np.random.Generator) -> Array:
         """Return the (colour, level) counts of so many dots, half of each colour."""
-        return np.array([random.multinomial(dots // 2, law / law.sum()) for law in np.exp(self.law())])
+        return np.array(
+            [random.multinomial(dots // 2, row / row.sum()) for row in np.exp(self.log_probabilities())]
+        )
 
 
 def estimate(counts: Array, start: Channel, unknown: tuple[str, ...] = PARAMETERS) -> Channel:
-    """Fit a channel to (template's colour, level) counts by EM. `unknown` may also name "flipped"."""
+    """Fit a channel by expectation-maximisation, the printed colour of each dot being the hidden variable.
+
+    Parameters
+    ----------
+    counts
+        Dots by (template's colour, grey level).
+    start
+        The first guess, which also gives the family and the known parameters.
+    unknown
+        The names to fit: any of `PARAMETERS`, and "flipped".
+
+    Returns
+    -------
+    Channel
+        The maximum-likelihood estimate.
+
+    References
+    ----------
+    Mai Hoang, Sawaya and Bas, "Image model and printed document authentication: a theoretical analysis",
+    ICIP 2014.
+    """
     channel, free = start, [index for index, name in enumerate(PARAMETERS) if name in unknown]
     for _ in range(200):
-        as_intended = counts * np.exp(channel.components() + np.log1p(-channel.flipped) - channel.law())
+        as_intended = counts * np.exp(
+            channel.components() + np.log1p(-channel.flipped) - channel.log_probabilities()
+        )
         printed = as_intended + (counts - as_intended)[::-1]
-        # A truncated law has no closed form, so the M step is one of Fisher scoring.
+        # A truncated distribution has no closed form, so the M step is one of Fisher scoring.
         pure = replace(channel, flipped=0)
-        scores, expected = pure.scores()[free], np.exp(pure.law()) * printed.sum(axis=1, keepdims=True)
+        scores, expected = (
+            pure.scores()[free],
+            np.exp(pure.log_probabilities()) * printed.sum(axis=1, keepdims=True),
+        )
         information = np.einsum("acv,bcv,cv->ab", scores, scores, expected) + 1e-9 * np.eye(len(free))
         step, values = np.linalg.solve(information, np.einsum("acv,cv->a", scores, printed)), channel.values
         values[free] = np.clip(values[free] + np.clip(step, -10, 10), 1, 400)

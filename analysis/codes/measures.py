@@ -5,29 +5,43 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inkprism.analysis.codes.register import SAMPLES_A_DOT, Pattern
-from inkprism.analysis.codes.search import detail_of, resized
+from inkprism.analysis.codes.search import normalised_detail, resized
+from inkprism.analysis.codes.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats, Mask
-
-_MOST_GLARE = 0.02
 
 
 def fidelity_of(pattern: Pattern) -> tuple[float, Mask]:
-    """Return how well the template can be read back from the print, as a correlation, and the misread dots.
+    """Measure how well the template can be read back from the print.
 
-    The reader is fitted to this very picture, from ranked grey levels around each dot. So it undoes
-    exposure, dot gain and mild blur, and what stays unreadable is detail that the print lacks.
+    Each dot's bit t is regressed by least squares on the rank-transformed grey levels X of its 3 × 3
+    neighbourhood: ``t̂ = X (XᵀX)⁻¹ Xᵀ t``. As the fit is to this very picture, it undoes exposure, dot gain
+    and mild blur. What stays unreadable is detail that the print lacks.
+
+    Parameters
+    ----------
+    pattern
+        The registered print.
+
+    Returns
+    -------
+    fidelity : float
+        The multiple correlation coefficient, ``corr(t̂, t)``.
+    misread : Mask
+        The dots where t̂ is on the wrong side of 0.5.
     """
-    grey = detail_of(_two_samples_a_dot(pattern), 10)
+    grey = normalised_detail(_two_samples_per_dot(pattern), 10)
     ranks = grey.ravel().argsort().argsort().reshape(grey.shape) / grey.size
-    around = np.pad(_neighbourhoods(ranks), ((0, 0), (0, 1)), constant_values=1)
+    design = np.pad(_neighbourhoods(ranks), ((0, 0), (0, 1)), constant_values=1)
     bits = pattern.template.ravel()
-    read = around @ np.linalg.solve(around.T @ around + 1e-6 * np.eye(around.shape[1]), around.T @ bits)
-    return float(np.corrcoef(read, bits)[0, 1]), ((read > 0.5) != bits).reshape(pattern.template.shape)
+    predicted = design @ np.linalg.solve(design.T @ design + 1e-6 * np.eye(design.shape[1]), design.T @ bits)
+    return float(np.corrcoef(predicted, bits)[0, 1]), ((predicted > 0.5) != bits).reshape(
+        pattern.template.shape
+    )
 
 
 def dot_features(pattern: Pattern) -> Floats:
-    """Return a row a dot: its 3 × 3 neighbourhood in the standardised picture, and in the template."""
-    grey = _two_samples_a_dot(pattern)
+    """Return each dot's 3 × 3 neighbourhood in the standardised picture and the template, as a row."""
+    grey = _two_samples_per_dot(pattern)
     bits = sliding_window_view(np.pad(2.0 * pattern.template - 1, 1, constant_values=1), (3, 3))
     return np.hstack(
         [_neighbourhoods((grey - grey.mean()) / grey.std()), bits.reshape(-1, 9)], dtype=np.float32
@@ -41,13 +55,15 @@ def level_counts(pattern: Pattern) -> Array:
 
 
 def has_glare(pattern: Pattern) -> bool:
-    """Return whether some part holds nothing dark, as no part of a random pattern does."""
+    """Return whether some area holds nothing dark, which never happens in a random pattern."""
     dark, light = np.percentile(pattern.grey, (1, 95))
-    darkest = cv2.erode(np.ascontiguousarray(pattern.grey), np.ones((6 * SAMPLES_A_DOT,) * 2, np.uint8))
-    return bool(np.mean(darkest > dark + 0.55 * (light - dark)) > _MOST_GLARE)
+    window = np.ones((THRESHOLDS.glare_window_dots * SAMPLES_A_DOT,) * 2, np.uint8)
+    darkest = cv2.erode(np.ascontiguousarray(pattern.grey), window)
+    is_washed_out = darkest > dark + THRESHOLDS.glare_level * (light - dark)
+    return bool(is_washed_out.mean() > THRESHOLDS.most_glare_share)
 
 
-def _two_samples_a_dot(pattern: Pattern) -> Floats:
+def _two_samples_per_dot(pattern: Pattern) -> Floats:
     return resized(pattern.grey, tuple(2 * side for side in pattern.template.shape))
 
 

@@ -7,61 +7,18 @@ import numpy as np
 
 from inkprism.analysis.codes.channel import PARAMETERS, Channel, estimate
 from inkprism.analysis.codes.measures import dot_features, fidelity_of, level_counts
+from inkprism.analysis.codes.network import DotNetwork
 from inkprism.analysis.codes.register import Pattern
+from inkprism.analysis.codes.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 
-FEWEST_PRINTS = 5
 _FOLDS = 3
-_EPOCHS = 8
-_DOTS_A_STEP = 20_000  # between chances to cancel
-_MOST_TRAINING_DOTS = 100_000  # of each kind
+_MAD_TO_STD = 1.4826
 
 Print = tuple[str, Pattern]
 """A registered picture, with the name of its code."""
-
-
-@dataclass(frozen=True, eq=False)
-class DotNetwork:
-    """A perceptron that tells a genuine dot, in its neighbourhood, from those of the known copies."""
-
-    hidden: Floats
-    bias: Floats
-    output: Floats
-
-    @classmethod
-    def learn(cls, genuine: Sequence[Floats], copies: Sequence[Floats], progress: Progress) -> "DotNetwork":
-        """Learn from the `dot_features` of prints."""
-        from sklearn.neural_network import MLPClassifier
-
-        rng, kinds = np.random.default_rng(0), [np.vstack(prints) for prints in (copies, genuine)]
-        count = min(max(*map(len, kinds), 30_000), _MOST_TRAINING_DOTS)
-        dots, is_genuine = np.vstack([rng.choice(kind, count) for kind in kinds]), np.repeat([0, 1], count)
-        order = np.concatenate([rng.permutation(len(dots)) for _ in range(_EPOCHS)])
-        network = MLPClassifier(
-            (48,), batch_size=512, learning_rate_init=0.004, shuffle=False, random_state=0
-        )
-        steps = np.array_split(order, len(order) // _DOTS_A_STEP)
-        for done, step in enumerate(steps):
-            progress.report(done / len(steps), "Learning from the copies")
-            network.partial_fit(dots[step], is_genuine[step], classes=[0, 1])
-        return cls(
-            network.coefs_[0], network.intercepts_[0], np.append(network.coefs_[1], network.intercepts_[1])
-        )
-
-    @classmethod
-    def mean_of(cls, networks: Sequence["DotNetwork"]) -> "DotNetwork":
-        """Return the one wider network whose log odds are the mean of theirs."""
-        weights, offsets = zip(*((one.output[:-1], one.output[-1]) for one in networks), strict=True)
-        output = np.append(np.concatenate(weights), sum(offsets)) / len(networks)
-        return cls(
-            np.hstack([one.hidden for one in networks]), np.hstack([one.bias for one in networks]), output
-        )
-
-    def log_odds(self, features: Floats) -> Floats:
-        """Return how much each dot speaks for a genuine print."""
-        return np.maximum(features @ self.hidden + self.bias, 0) @ self.output[:-1] + self.output[-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +28,11 @@ class CodeModel:
     Parameters
     ----------
     genuine, copies
-        Each picture's fidelity, which nothing was trained for.
+        Each picture's fidelity. It needs no training, so none is held out.
     genuine_odds, copy_odds
         Each picture's mean log odds, by a network that did not see its code. Empty without `network`.
+    least_sharpness, least_pixels_per_dot, fewest_dots
+        The poorest conditions that the genuine scores cover.
     original_channel, copy_channel
         The paper's model of the same pictures.
     """
@@ -93,18 +52,18 @@ class CodeModel:
     @property
     def threshold(self) -> float:
         """The lowest fidelity that is consistent."""
-        return _lower_limit(self.genuine)
+        return lower_limit(self.genuine)
 
     @property
     def odds_threshold(self) -> float:
         """Midway between the known copies and the genuine prints, but never so high as to reject those."""
-        lowest = _lower_limit(self.genuine_odds)
+        lowest = lower_limit(self.genuine_odds)
         return min(lowest, (lowest + float(self.copy_odds.max())) / 2)
 
     def errors(self) -> tuple[int, int]:
         """Return how many genuine prints fail a threshold set without them, and how many copies pass."""
         failed = np.array(
-            [score < _lower_limit(np.delete(self.genuine, i)) for i, score in enumerate(self.genuine)]
+            [score < lower_limit(np.delete(self.genuine, i)) for i, score in enumerate(self.genuine)]
         )
         passed = self.copies >= self.threshold
         if self.network:
@@ -116,14 +75,29 @@ class CodeModel:
 def learn_model(
     genuine: Sequence[Print], copies: Sequence[Print] = (), progress: Progress = SILENT
 ) -> CodeModel:
-    """Enrol a printing process. A network is added if there are enough copies to test it on."""
-    if len(genuine) < FEWEST_PRINTS:
+    """Enrol a printing process.
+
+    Parameters
+    ----------
+    genuine
+        Pictures of genuine prints, taken as variously as the questioned ones will be.
+    copies
+        Pictures of known copies. With enough, a `DotNetwork` is trained and scored by cross-validation.
+    progress
+        For reports and cancellation.
+
+    Returns
+    -------
+    CodeModel
+        The scores that set the thresholds, and the paper's channels fitted to the same pictures.
+    """
+    if len(genuine) < THRESHOLDS.fewest_prints:
         raise InputError(
-            f"{FEWEST_PRINTS} readable pictures of genuine prints are needed, not {len(genuine)}."
+            f"{THRESHOLDS.fewest_prints} readable pictures of genuine prints are needed, not {len(genuine)}."
         )
     patterns = [pattern for _, pattern in genuine]
     network, odds = None, [np.empty(0), np.empty(0)]
-    if len(copies) >= FEWEST_PRINTS:
+    if len(copies) >= THRESHOLDS.fewest_prints:
         features = [[dot_features(pattern) for _, pattern in prints] for prints in (genuine, copies)]
         folds, odds = _folds(genuine, copies), [np.empty(len(genuine)), np.empty(len(copies))]
         networks = []
@@ -152,7 +126,7 @@ def learn_model(
         odds[0],
         odds[1],
         network,
-        float(np.percentile([pattern.sharpness for pattern in patterns], 8)),
+        float(np.percentile([pattern.sharpness for pattern in patterns], THRESHOLDS.sharpness_percentile)),
         min(pattern.pixels_per_dot for pattern in patterns),
         min(pattern.template.size for pattern in patterns),
         original,
@@ -172,9 +146,31 @@ def _folds(genuine: Sequence[Print], copies: Sequence[Print]) -> list[Array]:
     )
 
 
-def _lower_limit(scores: Floats) -> float:
-    """Just under the lowest score, further if there are few, but not dragged down by one bad picture."""
-    middle, spread = np.median(scores), scores.std(ddof=1)
-    limit = min(scores.min() - 0.1 * spread, scores.mean() - (2 + 10 / len(scores)) * spread)
-    usual_spread = 1.4826 * np.median(np.abs(scores - middle))
-    return float(max(limit, middle - (4 + 40 / len(scores)) * usual_spread))
+def lower_limit(scores: Floats) -> float:
+    """Return the lowest score that is consistent with some genuine ones.
+
+    With n scores of standard deviation s, and r the same estimated from their median absolute deviation::
+
+        limit = max(
+            min(lowest - below_lowest_sigmas s,
+                mean - (below_mean_sigmas + below_mean_small_sample_sigmas / n) s),
+            median - (outlier_sigmas + outlier_small_sample_sigmas / n) r)
+
+    The last term keeps one bad picture from dragging the limit down.
+
+    Parameters
+    ----------
+    scores
+        Those of the genuine prints.
+
+    Returns
+    -------
+    float
+        The limit.
+    """
+    median, std, count = np.median(scores), scores.std(ddof=1), len(scores)
+    robust_std = _MAD_TO_STD * np.median(np.abs(scores - median))
+    sigmas = THRESHOLDS.below_mean_sigmas + THRESHOLDS.below_mean_small_sample_sigmas / count
+    outlier_sigmas = THRESHOLDS.outlier_sigmas + THRESHOLDS.outlier_small_sample_sigmas / count
+    limit = min(scores.min() - THRESHOLDS.below_lowest_sigmas * std, scores.mean() - sigmas * std)
+    return float(max(limit, median - outlier_sigmas * robust_std))

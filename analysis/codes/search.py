@@ -9,15 +9,16 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from inkprism.analysis.codes.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Floats, Mask
 from inkprism.core.progress import Progress
 
 UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
-SKETCH_CELLS = 20
-_SLACK_CELLS = 2
+THUMBNAIL_CELLS = 20
+_SHIFT_CELLS = 2
 _LARGEST_SEARCH_PX = 2500
 _OUTLINE_SIDES_PX = (14, 160)
-_SHARES_OF_PAPER = (0.92, 0.82, 0.68, 0.5)
+_THRESHOLD_LEVELS = (0.92, 0.82, 0.68, 0.5)  # from the local black, 0, to the local white, 1
 _MOST_OUTLINES = 300
 _SWEEP_STEP = 1.07
 _SWEEP_ANGLES = 64
@@ -65,71 +66,112 @@ def resized(picture: Array, shape: tuple[int, ...]) -> Floats:
     return cv2.resize(picture.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA)
 
 
-def detail_of(picture: Floats, scale_px: float = 2) -> Floats:
-    """Return a picture less its lighting, with even contrast, so that glare and shade do not dominate."""
+def normalised_detail(picture: Floats, scale_px: float = 2) -> Floats:
+    """Remove the lighting and even out the contrast, so that glare and shade do not dominate.
+
+    Parameters
+    ----------
+    picture
+        Grey levels.
+    scale_px
+        The standard deviation of the Gaussian background.
+
+    Returns
+    -------
+    Floats
+        The high-pass picture, divided by its regularised local root mean square.
+    """
     detail = picture - cv2.GaussianBlur(picture, (0, 0), scale_px)
     power = cv2.GaussianBlur(detail**2, (0, 0), 1.5 * scale_px)
     return detail / np.sqrt(power + 0.05 * power.mean() + 1e-12)
 
 
 def inner_detail(picture: Floats, margin: int, scale_px: float = 2) -> Floats:
-    """Return `detail_of` a sampled pattern whose margin may be far brighter than anything inside it."""
+    """Return the `normalised_detail` of a sampled pattern, after clipping its much brighter margin."""
     inside = picture[margin + 2 : -margin - 2, margin + 2 : -margin - 2]
-    return detail_of(np.clip(picture, *np.percentile(inside, (2, 98)).astype(np.float32)), scale_px)
+    return normalised_detail(np.clip(picture, *np.percentile(inside, (2, 98)).astype(np.float32)), scale_px)
 
 
-def outlined(pyramid: Pyramid, template: Mask, progress: Progress) -> Iterator[list[Floats]]:
-    """Yield the likeliest placements on four-sided dark patches, first the large patches, then the small."""
-    cells = (SKETCH_CELLS, SKETCH_CELLS)
+def guesses_from_outlines(pyramid: Pyramid, template: Mask, progress: Progress) -> Iterator[list[Floats]]:
+    """Match a thumbnail of the template, at each quarter turn, to every dark quadrilateral.
+
+    Parameters
+    ----------
+    pyramid, template
+        The picture, and the pattern to find.
+    progress
+        For cancellation.
+
+    Yields
+    ------
+    list of Floats
+        The best placements on the whole picture, then at each level of the pyramid, the coarsest first.
+    """
+    cells = (THUMBNAIL_CELLS, THUMBNAIL_CELLS)
     inner = slice(1, -1)  # the edge against the paper would agree with any template
-    sketches = [
-        np.rot90(detail_of(resized(template, cells)), -turn)[inner, inner].copy() for turn in range(4)
+    thumbnails = [
+        np.rot90(normalised_detail(resized(template, cells)), -turn)[inner, inner].copy() for turn in range(4)
     ]
     for quads in _outlines(pyramid):
         guesses = []
         for quad in quads[:_MOST_OUTLINES]:
             progress.check()
             placement = cv2.getPerspectiveTransform(UNIT_SQUARE, quad)
-            seen = inner_detail(pyramid.sample(placement, cells, _SLACK_CELLS - 1), _SLACK_CELLS - 1)
-            for turn, sketch in enumerate(sketches):
-                _, fit, _, at = cv2.minMaxLoc(cv2.matchTemplate(seen, sketch, cv2.TM_CCOEFF_NORMED))
-                shift = np.subtract(at, _SLACK_CELLS) / SKETCH_CELLS
+            sampled = inner_detail(pyramid.sample(placement, cells, _SHIFT_CELLS - 1), _SHIFT_CELLS - 1)
+            for turn, thumbnail in enumerate(thumbnails):
+                _, correlation, _, at = cv2.minMaxLoc(
+                    cv2.matchTemplate(sampled, thumbnail, cv2.TM_CCOEFF_NORMED)
+                )
+                shift = np.subtract(at, _SHIFT_CELLS) / THUMBNAIL_CELLS
                 corners = np.roll(UNIT_SQUARE + shift, -turn, axis=0).astype(np.float32)
-                guesses.append((fit, placement @ cv2.getPerspectiveTransform(UNIT_SQUARE, corners)))
+                guesses.append((correlation, placement @ cv2.getPerspectiveTransform(UNIT_SQUARE, corners)))
         yield _best(guesses, 3)
 
 
-def swept(pyramid: Pyramid, template: Mask, progress: Progress) -> Iterator[list[Floats]]:
-    """Yield the likeliest placements over every turn and size: slow, but it needs no clear margin."""
+def guesses_from_sweep(pyramid: Pyramid, template: Mask, progress: Progress) -> Iterator[list[Floats]]:
+    """Correlate the template at every angle and size: slow, but it needs no clear margin.
+
+    Parameters
+    ----------
+    pyramid, template
+        The picture, and the pattern to find.
+    progress
+        For cancellation.
+
+    Yields
+    ------
+    list of Floats
+        The best placements, once. It is a generator so that it runs only if needed.
+    """
     rows, columns = pyramid.levels[0].shape
-    half_sides = np.array(template.shape[::-1]) / min(template.shape) * SKETCH_CELLS / 2
-    sketch = resized(template, tuple(np.rint(2 * half_sides[::-1]).astype(int)))
-    side = SKETCH_CELLS - 2
+    half_sides = np.array(template.shape[::-1]) / min(template.shape) * THUMBNAIL_CELLS / 2
+    thumbnail = resized(template, tuple(np.rint(2 * half_sides[::-1]).astype(int)))
+    side = THUMBNAIL_CELLS - 2
     disc = np.hypot(*(np.indices((side, side)) - (side - 1) / 2)) < side / 2 + 0.5
-    centre = (np.array(sketch.shape[::-1]) - 1) / 2
-    turned = []
+    centre = (np.array(thumbnail.shape[::-1]) - 1) / 2
+    rotations = []
     for degrees in np.arange(_SWEEP_ANGLES) * 360 / _SWEEP_ANGLES:
         turn = cv2.getRotationMatrix2D(tuple(centre), degrees, 1)
         turn[:, 2] += (side - 1) / 2 - centre
-        kernel = cv2.warpAffine(detail_of(sketch), turn, (side, side)) * disc
-        turned.append((kernel / np.linalg.norm(kernel), np.vstack([turn, (0, 0, 1)])))
-    kernels = np.array([kernel.ravel() for kernel, _ in turned])
+        kernel = cv2.warpAffine(normalised_detail(thumbnail), turn, (side, side)) * disc
+        rotations.append((kernel / np.linalg.norm(kernel), np.vstack([turn, (0, 0, 1)])))
+    kernels = np.array([kernel.ravel() for kernel, _ in rotations])
 
     guesses = []
-    zoom = SKETCH_CELLS / min(rows, columns)
-    while zoom < 1 and zoom * math.sqrt(rows * columns) < SKETCH_CELLS / _SMALLEST_SWEPT_SHARE:
+    zoom = THUMBNAIL_CELLS / min(rows, columns)
+    while zoom < 1 and zoom * math.sqrt(rows * columns) < THUMBNAIL_CELLS / _SMALLEST_SWEPT_SHARE:
         progress.check()
         shape = (round(rows * zoom), round(columns * zoom))
         # Two samples a cell, so that no position is more than a quarter of a cell from one that is tried.
-        seen = detail_of(pyramid.sample(_whole(rows, columns), (2 * shape[0], 2 * shape[1])), 4)
-        seen = cv2.GaussianBlur(seen, (0, 0), 0.6)
-        windows = np.lib.stride_tricks.sliding_window_view(seen, (2 * side - 1,) * 2)[..., ::2, ::2]
+        sampled = normalised_detail(pyramid.sample(_whole(rows, columns), (2 * shape[0], 2 * shape[1])), 4)
+        sampled = cv2.GaussianBlur(sampled, (0, 0), 0.6)
+        windows = np.lib.stride_tricks.sliding_window_view(sampled, (2 * side - 1,) * 2)[..., ::2, ::2]
         y, x = np.nonzero(np.indices(windows.shape[:2]).sum(axis=0) % 2 == 0)
-        fits = windows[y, x].reshape(len(y), -1) @ kernels.T
-        place, angle = np.unravel_index(fits.argmax(), fits.shape)
-        to_seen = np.array([[2, 0, x[place]], [0, 2, y[place]], [0, 0, 1]]) @ turned[angle][1]
-        to_picture = _whole(rows, columns) @ grid_to_unit(seen.shape) @ to_seen
-        guesses.append((float(fits.max()), to_picture @ np.linalg.inv(grid_to_unit(sketch.shape))))
+        correlations = windows[y, x].reshape(len(y), -1) @ kernels.T
+        place, angle = np.unravel_index(correlations.argmax(), correlations.shape)
+        to_sampled = np.array([[2, 0, x[place]], [0, 2, y[place]], [0, 0, 1]]) @ rotations[angle][1]
+        to_picture = _whole(rows, columns) @ grid_to_unit(sampled.shape) @ to_sampled
+        guesses.append((float(correlations.max()), to_picture @ np.linalg.inv(grid_to_unit(thumbnail.shape))))
         zoom *= _SWEEP_STEP
     yield _best(guesses, 5)
 
@@ -152,7 +194,7 @@ def _outlines(pyramid: Pyramid) -> Iterator[list[Floats]]:
         ink = cv2.erode(picture, np.ones((61, 61), np.uint8))
         square = np.ones((3, 3), np.uint8)
         quads: dict[bytes, Floats] = {}
-        for share in _SHARES_OF_PAPER:
+        for share in _THRESHOLD_LEVELS:
             dark = (smooth < ink + share * (paper - ink)).astype(np.uint8)
             for quad in _quads_in(cv2.morphologyEx(dark, cv2.MORPH_OPEN, square)):
                 quads.setdefault(np.rint(quad / 1.5).tobytes(), quad * 2**level)
@@ -166,5 +208,5 @@ def _quads_in(dark: Array) -> Iterator[Floats]:
         if not smallest**2 < area < largest**2 or len(hull := cv2.convexHull(contour)) < 4:
             continue
         quad = cv2.approxPolyN(hull.astype(np.float32), 4).reshape(-1, 2)
-        if len(quad) == 4 and area > 0.6 * cv2.contourArea(quad):
+        if len(quad) == 4 and area > THRESHOLDS.least_quadrilateral_fill * cv2.contourArea(quad):
             yield quad if cv2.contourArea(quad, oriented=True) > 0 else quad[::-1].copy()

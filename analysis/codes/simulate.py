@@ -10,13 +10,13 @@ from inkprism.analysis.codes.search import resized
 from inkprism.analysis.codes.template import MARGIN_DOTS
 from inkprism.core.arrays import Array, Floats, Mask
 
-_FINE = 6  # samples a dot on the simulated paper
+_SAMPLES_PER_DOT = 6  # on the simulated paper
 _INK, _PAPER = 0.08, 0.85
 
 
 @dataclass(frozen=True)
 class Printer:
-    """Ink spreads by `spread_dots`, and takes where it is thicker than `threshold`, give or take `grain`."""
+    """Ink is blurred by `spread_dots`, noise of size `grain` is added, and it prints above `threshold`."""
 
     spread_dots: float = 0.45
     grain: float = 0.075
@@ -24,9 +24,13 @@ class Printer:
 
     def print(self, template: Mask, random: np.random.Generator) -> Floats:
         """Return the reflectance of a new print, with its clear margin."""
-        ink = np.kron(np.pad(~template, MARGIN_DOTS), np.ones((_FINE, _FINE), np.float32))
-        ink = cv2.GaussianBlur(ink, (0, 0), self.spread_dots * _FINE)
-        grain = cv2.GaussianBlur(random.standard_normal(ink.shape, np.float32), (0, 0), 0.25 * _FINE)
+        ink = np.kron(
+            np.pad(~template, MARGIN_DOTS), np.ones((_SAMPLES_PER_DOT, _SAMPLES_PER_DOT), np.float32)
+        )
+        ink = cv2.GaussianBlur(ink, (0, 0), self.spread_dots * _SAMPLES_PER_DOT)
+        grain = cv2.GaussianBlur(
+            random.standard_normal(ink.shape, np.float32), (0, 0), 0.25 * _SAMPLES_PER_DOT
+        )
         ink += self.grain * grain / grain.std() - self.threshold - random.normal(0, 0.01)
         return _PAPER - (_PAPER - _INK) * np.clip(0.5 + 8 * ink, 0, 1)
 
@@ -54,7 +58,7 @@ class Camera:
     def view(self, paper_shape: tuple[int, ...]) -> tuple[Floats, int]:
         """Return the homography from the paper's samples to the picture, and the picture's side."""
         rows, columns = paper_shape
-        zoom = self.pixels_per_dot / _FINE
+        zoom = self.pixels_per_dot / _SAMPLES_PER_DOT
         side = math.ceil(1.25 * zoom * max(rows, columns))
         centred = np.array([[1, 0, (1 - columns) / 2], [0, 1, (1 - rows) / 2], [0, 0, 1]])
         tilted = np.array([[1, 0, 0], [0, 1, 0], [self.tilt / columns, 0, 1]])
@@ -66,7 +70,7 @@ class Camera:
         """Return an 8-bit picture of a print, scaled from 0 to 1."""
         blur_dots = math.hypot(self.blur_dots, 0.3 / self.pixels_per_dot)  # a pixel has an area
         view, side = self.view(paper.shape)
-        blurred = cv2.GaussianBlur(paper, (0, 0), blur_dots * _FINE)
+        blurred = cv2.GaussianBlur(paper, (0, 0), blur_dots * _SAMPLES_PER_DOT)
         picture = cv2.warpPerspective(blurred, view, (side, side), borderValue=_PAPER)
         picture = picture * random.uniform(0.9, 1.1) + self.noise * random.standard_normal(picture.shape)
         return (np.rint(np.clip(picture, 0, 1) * 255) / 255).astype(np.float32)
@@ -87,7 +91,7 @@ class Forger:
 
     def estimate(self, genuine: Floats, random: np.random.Generator) -> Mask:
         """Return the forger's guess at the template of a print."""
-        rows, columns = (side // _FINE - 2 * MARGIN_DOTS for side in genuine.shape)
+        rows, columns = (side // _SAMPLES_PER_DOT - 2 * MARGIN_DOTS for side in genuine.shape)
         whiteness = (self._scan(genuine, random) @ self._decoder).reshape(rows, columns)
         return whiteness > np.median(whiteness)
 
@@ -99,9 +103,10 @@ class Forger:
 
     @staticmethod
     def _scan(paper: Floats, random: np.random.Generator) -> Array:
-        """Return a row a dot: the scan of its 3 × 3 neighbourhood, two samples a dot each way, and a 1."""
+        """Return one row per dot: the scan of its 3 × 3 neighbourhood at two samples per dot, and a 1."""
         scan = resized(
-            cv2.GaussianBlur(paper, (0, 0), 0.15 * _FINE), tuple(2 * s // _FINE for s in paper.shape)
+            cv2.GaussianBlur(paper, (0, 0), 0.15 * _SAMPLES_PER_DOT),
+            tuple(2 * s // _SAMPLES_PER_DOT for s in paper.shape),
         )
         scan = scan + 0.005 * random.standard_normal(scan.shape)
         edge = 2 * (MARGIN_DOTS - 1)

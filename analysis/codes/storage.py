@@ -1,4 +1,7 @@
-"""The code model file: one checksummed JSON record."""
+"""The code model file: one checksummed JSON record.
+
+Its keys are the field names of `CodeModel`, `DotNetwork` and `Channel`: renaming one changes the format.
+"""
 
 import json
 from dataclasses import asdict
@@ -7,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from inkprism.analysis.codes.channel import Channel
-from inkprism.analysis.codes.model import CodeModel, DotNetwork
+from inkprism.analysis.codes.model import CodeModel
+from inkprism.analysis.codes.network import DotNetwork
 from inkprism.core.formats.hdf5_files import check_format, create_hdf5, open_hdf5, read_array, reading
 
 FORMAT = "inkprism-code-model"

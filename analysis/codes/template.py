@@ -8,13 +8,13 @@ import unicodedata
 
 import numpy as np
 
+from inkprism.analysis.codes.thresholds import THRESHOLDS
 from inkprism.core.arrays import Array, Bytes, Floats, Mask
 from inkprism.core.errors import InputError
 
 FEWEST_DOTS_A_SIDE = 16
 MOST_DOTS_A_SIDE = 512
 MARGIN_DOTS = 8
-_LEAST_COLOUR_SHARE = 0.15
 
 
 def generate_template(key: str, shape: tuple[int, int], serial: str = "") -> Mask:
@@ -30,6 +30,11 @@ def generate_template(key: str, shape: tuple[int, int], serial: str = "") -> Mas
         Dots down and across.
     serial
         Public text, such as a batch number. Each gives an unrelated pattern under the same key.
+
+    Returns
+    -------
+    Mask
+        True for the white dots.
     """
     if not key.strip():
         raise InputError("The secret key is empty.")
@@ -37,8 +42,8 @@ def generate_template(key: str, shape: tuple[int, int], serial: str = "") -> Mas
     salt = _bytes_of(f"inkprism code 1:{shape[0]}x{shape[1]}:{serial}")
     seed = hashlib.scrypt(_bytes_of(key), salt=salt, n=2**14, r=8, p=1)
     dots = shape[0] * shape[1]
-    lots = np.frombuffer(hashlib.shake_256(seed).digest(8 * dots), "<u8")
-    return (np.argsort(lots, kind="stable") >= dots // 2).reshape(shape)
+    sort_keys = np.frombuffer(hashlib.shake_256(seed).digest(8 * dots), "<u8")
+    return (np.argsort(sort_keys, kind="stable") >= dots // 2).reshape(shape)
 
 
 def draw_template(template: Mask, dot_px: int) -> Bytes:
@@ -48,12 +53,25 @@ def draw_template(template: Mask, dot_px: int) -> Bytes:
 
 
 def read_template(grey: Floats, name: str = "The template") -> Mask:
-    """Return the dots of a digital pattern, drawn at any whole number of pixels a dot, margin or none."""
+    """Read the dots of a digital pattern.
+
+    Parameters
+    ----------
+    grey
+        The pattern, drawn at any whole number of pixels per dot, with or without a margin and a frame.
+    name
+        What to call it in an error.
+
+    Returns
+    -------
+    Mask
+        True for the white dots.
+    """
     dark, light = float(grey.min()), float(grey.max())
     if not light > dark:
         raise InputError(f"{name} is blank, so it is not a template.")
     quarter = (light - dark) / 4
-    if ((grey > dark + quarter) & (grey < light - quarter)).mean() > 0.01:
+    if ((grey > dark + quarter) & (grey < light - quarter)).mean() > THRESHOLDS.most_template_grey_share:
         raise InputError(f"{name} has shades of grey. A template is the black and white digital pattern.")
     white = grey > dark + 2 * quarter
     for _ in ("margin", "frame"):
@@ -62,7 +80,8 @@ def read_template(grey: Floats, name: str = "The template") -> Mask:
             raise InputError(f"{name} holds no pattern of dots, so it is not a template.")
     template = white[:: _dot_px(white), :: _dot_px(white.T)].copy()
     _check_shape(template.shape, name)
-    if not _LEAST_COLOUR_SHARE < template.mean() < 1 - _LEAST_COLOUR_SHARE:
+    least_share = THRESHOLDS.least_template_colour_share
+    if not least_share < template.mean() < 1 - least_share:
         raise InputError(f"{name} is {template.mean():.0%} white. A template has about half its dots black.")
     return template
 

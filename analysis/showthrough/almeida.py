@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inkprism.analysis.showthrough.thresholds import THRESHOLDS
 from inkprism.core.arrays import Floats
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
-
-_PIXELS, _HIDDEN_UNITS, _EPOCHS = 5000, 10, 400
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,32 @@ class Bilinear:
 
 
 def train_misep(first: Floats, second: Floats, progress: Progress = SILENT) -> Bilinear:
-    """Learn the model of two registered darknesses (0 for paper) that makes the sides most independent.
+    """Learn the bilinear mixture that makes the two sides most independent.
 
-    Independence fixes only beta and gamma. Each output passes through a learnt rising curve, a perceptron
-    of `_HIDDEN_UNITS`, and the log-determinant of the whole is maximised.
+    Each unmixed source s_i passes through a learnt increasing function ψ_i, a weighted sum of sigmoids.
+    L-BFGS maximises the entropy of the outputs, ``mean(Σ ln ψ_i'(s_i) - ln det J)``, where J is the mixture's
+    Jacobian. That minimises the sources' mutual information. Independence fixes only beta and gamma.
+
+    Parameters
+    ----------
+    first, second
+        The registered sides, as darkness: 0 for paper.
+    progress
+        For cancellation.
+
+    Returns
+    -------
+    Bilinear
+        With alpha 1 and delta 0.
+
+    References
+    ----------
+    Almeida and Almeida, "Separating nonlinear image mixtures using a physical model trained with ICA", 2006.
     """
     from scipy.optimize import minimize
     from scipy.special import softmax
 
-    scans = _some_pixels(first, second)
+    scans, units = _training_pixels(first, second), THRESHOLDS.misep_hidden_units
 
     def sources(mixture: Floats) -> tuple[Floats, Floats]:
         *found, determinant = Bilinear(1, *mixture).unmix(*scans)
@@ -54,7 +70,7 @@ def train_misep(first: Floats, second: Floats, progress: Progress = SILENT) -> B
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
         progress.check()
-        centres, log_slopes, log_weights = parameters[2:].reshape(3, 2, 1, _HIDDEN_UNITS)
+        centres, log_slopes, log_weights = parameters[2:].reshape(3, 2, 1, units)
         found, log_determinant = sources(parameters[:2])
         slopes, weights = np.exp(log_slopes), softmax(log_weights, axis=2)
         inputs = slopes * (found[..., None] - centres)
@@ -73,10 +89,10 @@ def train_misep(first: Floats, second: Floats, progress: Progress = SILENT) -> B
             part.mean(axis=1).ravel()
             for part in (by_centre, shares * (1 - outputs * inputs), shares - weights)
         ]
-        gain = np.log(parts.sum(axis=2)).sum(axis=0) - log_determinant
-        return -gain.mean(), -np.concatenate([mixture, *curves])
+        entropy = np.log(parts.sum(axis=2)).sum(axis=0) - log_determinant
+        return -entropy.mean(), -np.concatenate([mixture, *curves])
 
-    centres = np.quantile(scans, (np.arange(_HIDDEN_UNITS) + 0.5) / _HIDDEN_UNITS, axis=1).T
+    centres = np.quantile(scans, (np.arange(units) + 0.5) / units, axis=1).T
     start = np.concatenate([[0.05, 0], centres.ravel(), np.full(centres.size, 2.5), np.zeros(centres.size)])
     bounds = (
         [(0, 0.9), (-0.95, 0.5)]
@@ -84,19 +100,39 @@ def train_misep(first: Floats, second: Floats, progress: Progress = SILENT) -> B
         + [(0, 6)] * centres.size
         + [(-8, 8)] * centres.size
     )
-    beta, gamma = minimize(cost, start, jac=True, bounds=bounds, options={"maxiter": _EPOCHS}).x[:2]
+    beta, gamma = minimize(
+        cost, start, jac=True, bounds=bounds, options={"maxiter": THRESHOLDS.misep_iterations}
+    ).x[:2]
     return Bilinear(1, float(beta), float(gamma))
 
 
 def linear_ica(first: Floats, second: Floats) -> Floats:
-    """Return the 2×2 matrix that unmixes two darknesses by FastICA, keeping each side's own contrast."""
+    """Unmix two sides linearly, by FastICA.
+
+    Parameters
+    ----------
+    first, second
+        The registered sides, as darkness: 0 for paper.
+
+    Returns
+    -------
+    Floats
+        The 2 × 2 unmixing matrix, scaled so that each side keeps its own contrast.
+
+    References
+    ----------
+    Hyvärinen, "Fast and robust fixed-point algorithms for independent component analysis", IEEE Transactions
+    on Neural Networks 10, 1999.
+    """
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
     try:
         with warnings.catch_warnings(action="error", category=ConvergenceWarning):
             mixing = (
-                FastICA(random_state=0, max_iter=1000, tol=1e-3).fit(_some_pixels(first, second).T).mixing_
+                FastICA(random_state=0, max_iter=1000, tol=1e-3)
+                .fit(_training_pixels(first, second).T)
+                .mixing_
             )
     except ConvergenceWarning:
         raise InputError("Linear ICA finds no independent sides here. Use the default method.") from None
@@ -105,8 +141,11 @@ def linear_ica(first: Floats, second: Floats) -> Floats:
     return np.linalg.inv(mixing / np.diag(mixing))
 
 
-def _some_pixels(first: Floats, second: Floats) -> Floats:
-    """Dithered, or the spikes of 8-bit data would favour leaving them as they are."""
+def _training_pixels(first: Floats, second: Floats) -> Floats:
+    """Return random pixel pairs, dithered so that 8-bit histogram spikes do not favour the identity."""
     rng = np.random.default_rng(0)
-    some = rng.integers(first.size, size=_PIXELS)
-    return np.array([first.ravel()[some], second.ravel()[some]]) + rng.uniform(-0.5, 0.5, (2, _PIXELS)) / 255
+    some = rng.integers(first.size, size=THRESHOLDS.ica_training_pixels)
+    return (
+        np.array([first.ravel()[some], second.ravel()[some]])
+        + rng.uniform(-0.5, 0.5, (2, THRESHOLDS.ica_training_pixels)) / 255
+    )

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from inkprism.analysis.showthrough.planes import blur, both_sides, enlarge, reduce, sample, widen
+from inkprism.analysis.showthrough.planes import blur, both_sides, dilate, enlarge, reduce, sample
+from inkprism.analysis.showthrough.thresholds import THRESHOLDS
 from inkprism.core.arrays import Floats
 
 _CELL_PX = 4
 _BACKGROUND_PX = 3.5
-_INK_IN_FAINT = 0.25  # pictures leave no bare paper, so a little of everything counts as faint
 
 
 def density_without_strokes(density: Floats) -> Floats:
@@ -51,13 +51,22 @@ class Marks:
         levels = [cv2.convertScaleAbs(1 - np.exp(-sample(side)), alpha=255) for side in darkness]
         # Otsu's threshold alone would take a strong ghost for ink.
         otsu = [
-            max(cv2.threshold(side, 0, 255, cv2.THRESH_OTSU)[0], 0.63 * np.percentile(side, 99.5)) / 255
+            max(
+                cv2.threshold(side, 0, 255, cv2.THRESH_OTSU)[0],
+                THRESHOLDS.least_ink_share_of_darkest * np.percentile(side, 99.5),
+            )
+            / 255
             for side in levels
         ]
 
         def marks(side: int) -> Marks:
-            threshold = -np.log(1 - np.clip(max(otsu[side], 0.8 * otsu[1 - side]), 0.08, 0.9))
-            bare = (~widen(darkness[side] > float(threshold), 2)).astype(np.float32)
+            threshold = -np.log(
+                1
+                - np.clip(
+                    max(otsu[side], THRESHOLDS.least_ink_share_of_other_side * otsu[1 - side]), 0.08, 0.9
+                )
+            )
+            bare = (~dilate(darkness[side] > float(threshold), 2)).astype(np.float32)
             return cls(densities[side], bare, darkness[side] * bare)
 
         return both_sides(marks)
@@ -67,12 +76,14 @@ class Marks:
 
     def details(self) -> tuple[Floats, Floats]:
         """Return the fine detail of the ink and of the faint marks, each of about unit size."""
-        ink = _standard(blur(self.density, 0.7) - blur(self.density, _BACKGROUND_PX))
-        usual = blur(self.faint, _BACKGROUND_PX) / (blur(self.bare, _BACKGROUND_PX) + np.float32(1e-3))
-        return ink, _standard(blur(self.faint - self.bare * usual, 0.7)) + np.float32(_INK_IN_FAINT) * ink
+        ink = _standardised(blur(self.density, 0.7) - blur(self.density, _BACKGROUND_PX))
+        background = blur(self.faint, _BACKGROUND_PX) / (blur(self.bare, _BACKGROUND_PX) + np.float32(1e-3))
+        return ink, _standardised(blur(self.faint - self.bare * background, 0.7)) + np.float32(
+            THRESHOLDS.ink_weight_in_faint
+        ) * ink
 
 
-def _standard(detail: Floats) -> Floats:
+def _standardised(detail: Floats) -> Floats:
     """Scale to unit size, clipping so that the edges of the sheet cannot outweigh its writing."""
     sizes = np.abs(sample(detail))
     limit = max(float(np.percentile(sizes, 98)), 0.3 * float(np.percentile(sizes, 99.8)), 1e-3)

@@ -1,4 +1,12 @@
-"""How good a separation is. Q1, Q2 and Q3 are those of Almeida and Almeida (2006), and need the truth."""
+"""The quality measures Q1, Q2 and Q3. Each compares an `estimate` with the true `source`, of the same shape.
+
+``Q1 = -10 log10(1 - r²)`` for their correlation r. ``Q2 = 10 log10(var(source) / mean((source - f)²))`` for
+the isotonic regression f of the source on the estimate. Q3 is their mutual information.
+
+References
+----------
+Almeida and Almeida, "Separating nonlinear image mixtures using a physical model trained with ICA", 2006.
+"""
 
 import numpy as np
 

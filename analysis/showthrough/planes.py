@@ -50,25 +50,49 @@ def blur(picture: Array, sigma_px: float) -> Floats:
 
 
 def local_ratio(
-    above: Array, below: Array, prior: Array | float, sigma_px: float, least: float, octaves: int = 1
+    numerator: Array,
+    denominator: Array,
+    prior: Array | float,
+    sigma_px: float,
+    prior_weight: float,
+    levels: int = 1,
 ) -> Floats:
-    """Return the local sum of `above` over that of `below`.
+    """Divide two pictures locally, shrinking towards a prior where the denominator is small.
 
-    Where `below` is under about `least`, the ratio is taken from four times as far, `octaves` times
-    over, and in the end from `prior`.
+    ``ratio = (G * numerator + prior_weight prior) / (G * denominator + prior_weight)``, for a Gaussian G.
+
+    Parameters
+    ----------
+    numerator, denominator
+        Pictures of one shape.
+    prior
+        The ratio where there is no evidence.
+    sigma_px
+        The width of G.
+    prior_weight
+        The denominator at which the evidence and the prior count equally.
+    levels
+        With more than one, the prior is itself the ratio at four times the width, recursively.
+
+    Returns
+    -------
+    Floats
+        The ratio at every pixel.
     """
     factor = max(1, int(sigma_px / 1.5))
-    shape, above, below = above.shape, reduce(above, factor), reduce(below, factor)
+    shape, numerator, denominator = numerator.shape, reduce(numerator, factor), reduce(denominator, factor)
     sigma_px /= factor
     if isinstance(prior, np.ndarray):
         prior = reduce(prior, factor)
-    if octaves > 1:
-        prior = local_ratio(above, below, prior, 4 * sigma_px, least / 4, octaves - 1)
-    ratio = (blur(above, sigma_px) + np.float32(least) * prior) / (blur(below, sigma_px) + np.float32(least))
+    if levels > 1:
+        prior = local_ratio(numerator, denominator, prior, 4 * sigma_px, prior_weight / 4, levels - 1)
+    ratio = (blur(numerator, sigma_px) + np.float32(prior_weight) * prior) / (
+        blur(denominator, sigma_px) + np.float32(prior_weight)
+    )
     return enlarge(ratio, factor, shape)
 
 
-def widen(mask: Mask, by_px: int) -> Mask:
+def dilate(mask: Mask, by_px: int) -> Mask:
     """Grow a mask on every side."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * by_px + 1,) * 2)
     return cv2.dilate(mask.view(np.uint8), disc).view(bool)

@@ -1,4 +1,4 @@
-"""The first guess at how the sheet was turned over: every pose is tried on small pictures."""
+"""The coarse search for how the sheet was turned over, by cross-correlating small pictures."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -13,17 +13,36 @@ from inkprism.core.arrays import Array
 from inkprism.core.progress import Progress
 
 
-def poses(quarter_turns: Sequence[int], most_deg: float, most_scale: float) -> list[complex]:
-    """Return values of `Warp.turn`. No quarter turn is a sheet turned over its top edge; two, its side."""
-    angles = np.radians(np.arange(-most_deg, most_deg + 0.1, 1.5))
-    scales = np.exp(np.arange(-most_scale, most_scale + 0.001, 0.025))
+def rotations_and_scales(
+    quarter_turns: Sequence[int], most_degrees: float, most_log_scale: float
+) -> list[complex]:
+    """Return a grid of `Warp.turn`. A sheet turned over its top edge has 0 quarter turns; its side, 2."""
+    angles = np.radians(np.arange(-most_degrees, most_degrees + 0.1, 1.5))
+    scales = np.exp(np.arange(-most_log_scale, most_log_scale + 0.001, 0.025))
     return [complex(1j**q * s * np.exp(1j * a)) for q, a, s in product(quarter_turns, angles, scales)]
 
 
 def best_warps(
     front: Marks, back: Marks, turns: Sequence[complex], reduction: float, progress: Progress
 ) -> list[Warp]:
-    """Return a warp for each turn, with its best shift; the most convincing first."""
+    """Find the best shift for each rotation and scale, by cross-correlation in the Fourier domain.
+
+    Parameters
+    ----------
+    front, back
+        The two sides.
+    turns
+        The values of `Warp.turn` to try.
+    reduction
+        How much to shrink the sides first.
+    progress
+        For cancellation.
+
+    Returns
+    -------
+    list of Warp
+        One for each turn, sorted by how far its peak rises above its own row and column, the highest first.
+    """
     (ink, faint), (back_ink, back_faint) = both_sides(lambda s: (front, back)[s].reduced(reduction).details())
     # As complex pictures, one correlation adds faint front × back ink to front ink × faint back.
     fixed, moving = np.dstack([faint, ink]), np.dstack([back_ink, back_faint])
@@ -57,6 +76,8 @@ def best_warps(
 
 def _placed(shape: tuple[int, ...], turn: complex) -> tuple[Warp, tuple[int, int]]:
     """The warp that puts the turned back in the top left corner, and the rows and columns it then fills."""
-    corners: Array = Warp(turn, 0).unturned(np.array([0, shape[1], 1j * shape[0], shape[1] + 1j * shape[0]]))
+    corners: Array = Warp(turn, 0).undo_similarity(
+        np.array([0, shape[1], 1j * shape[0], shape[1] + 1j * shape[0]])
+    )
     shift = turn * complex(corners.real.min(), -corners.imag.min())
     return Warp(turn, shift), (int(np.ptp(corners.imag)) + 1, int(np.ptp(corners.real)) + 1)

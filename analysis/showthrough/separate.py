@@ -1,25 +1,25 @@
-"""Giving back each side of a sheet without the other."""
+"""Separating the two sides of a sheet, given a scan of each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from inkprism.analysis.showthrough import almeida
+from inkprism.analysis.showthrough.density import densities_of, find_crossings, reduction_for
 from inkprism.analysis.showthrough.leak import (
     Leak,
-    above_paper,
     find_leaks,
     ink_behind,
-    without_ghost_in_paper,
 )
 from inkprism.analysis.showthrough.marks import Marks
-from inkprism.analysis.showthrough.planes import both_sides, reduce, sample
+from inkprism.analysis.showthrough.paper import above_paper, without_ghost_in_paper
+from inkprism.analysis.showthrough.planes import both_sides, sample
 from inkprism.analysis.showthrough.registration import register
 from inkprism.analysis.showthrough.results import Outcome, Separation, Side
+from inkprism.analysis.showthrough.thresholds import THRESHOLDS
 from inkprism.analysis.showthrough.warp import Lookup
-from inkprism.core.arrays import Floats, Mask
+from inkprism.core.arrays import Floats
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
@@ -27,9 +27,6 @@ from inkprism.core.progress import SILENT, Progress
 Pages = Sequence[tuple[Floats, Floats]]  # what `above_paper` returns for each side
 METHODS = ("leak", "misep", "ica")
 MOST_PIXELS, FEWEST_SIDE_PX = 80_000_000, 48
-_WORKING_PIXELS = 2_300_000
-_FAINTEST_GHOST = 0.004
-_DARKEST = 0.004  # of white; black has no density
 
 
 def separate(
@@ -43,8 +40,20 @@ def separate(
 
     Parameters
     ----------
+    front, back
+        Scans or cubes. The back is not mirrored.
+    method
+        "leak" for the model in `leak`; "misep" or "ica" for those in `almeida`.
     points
         Two or more places, as x + iy, on the front and their partners on the back, in place of the search.
+    progress
+        For reports and cancellation.
+
+    Returns
+    -------
+    Separation
+        The density to remove from each side. It is zero if the sides do not register, or nothing shows
+        through.
     """
     cubes = front, back
     _check(cubes, method, points)
@@ -54,8 +63,8 @@ def separate(
     greys = both_sides(lambda side: bands[side].mean(axis=0))
     sizes = front.pixel_size_mm, back.pixel_size_mm
     scale = sizes[0] / sizes[1] if sizes[0] and sizes[1] else 1
-    given = np.array(points, complex).reshape(-1, 2) / reduction
-    fit = register(Marks.of_both(greys), given, scale, progress.part(0.1, 0.4))
+    control = np.array(points, complex).reshape(-1, 2) / reduction
+    fit = register(Marks.of_both(greys), control, scale, progress.part(0.1, 0.4))
     unchanged = tuple(Side.unchanged(cube) for cube in cubes)
     if not (fit.confirmed or points):
         return Separation(Outcome.NOT_REGISTERED, unchanged)
@@ -67,12 +76,13 @@ def separate(
         bands = greys[0][None], greys[1][None]
     if method == "leak":
         leaks = find_leaks(pages, lookups, progress.part(0.4, 0.8))
-        removed = _by_band(bands, pages, leaks, lookups, progress.part(0.8, 1))
+        removed = _removed_by_leak(bands, pages, leaks, lookups, progress.part(0.8, 1))
     else:
-        removed = _by_paper(method, bands, pages, lookups, progress.part(0.4, 1))
+        removed = _removed_by_ica(method, bands, pages, lookups, progress.part(0.4, 1))
     cleaned = both_sides(lambda side: pages[side][0] - removed[side].mean(axis=0))
     fit = replace(fit, error_px=fit.error_px and fit.error_px * reduction)
-    if max(np.percentile(sample(pages[side][0] - cleaned[side]), 99.9) for side in (0, 1)) < _FAINTEST_GHOST:
+    darkest_ghost = max(np.percentile(sample(pages[side][0] - cleaned[side]), 99.9) for side in (0, 1))
+    if darkest_ghost < THRESHOLDS.least_ghost_density:
         return Separation(Outcome.NOTHING_THROUGH, unchanged, fit)
 
     def describe(side: int) -> Side:
@@ -90,25 +100,6 @@ def separate(
     return Separation(Outcome.SEPARATED, sides, fit, scatter)
 
 
-def reduction_for(cube: Cube) -> int:
-    """Ghosts are blurred, so they can be measured on a smaller picture of a large page."""
-    return max(1, round(np.sqrt(cube.rows * cube.columns / _WORKING_PIXELS) + 0.25))
-
-
-def densities_of(cube: Cube, reduction: int, progress: Progress) -> Floats:
-    """Return every band's optical density against its own white, reduced."""
-
-    def density(band: int) -> Floats:
-        progress.check()
-        values = cube.window(bands=slice(band, band + 1))[0]
-        known = sample(values)[np.isfinite(sample(values))]
-        white = max(float(np.percentile(known, 90)) if known.size else 1, 1e-6)
-        cv2.patchNaNs(values, white)
-        return -cv2.log(np.maximum(reduce(values, reduction) / np.float32(white), np.float32(_DARKEST)))
-
-    return np.array([density(band) for band in range(cube.bands)])
-
-
 def _check(cubes: tuple[Cube, Cube], method: str, points: Sequence[tuple[complex, complex]]) -> None:
     if method not in METHODS:
         raise InputError(f"There is no method called “{method}”. Choose from: {', '.join(METHODS)}.")
@@ -119,7 +110,7 @@ def _check(cubes: tuple[Cube, Cube], method: str, points: Sequence[tuple[complex
             )
         if not all(0 <= place.real <= cube.columns and 0 <= place.imag <= cube.rows for place in places):
             raise InputError(f"A control point lies outside {cube.name}.")
-        if len(places) and np.abs(places - places[0]).max() < 10:
+        if len(places) and np.abs(places - places[0]).max() < THRESHOLDS.least_control_span_px:
             raise InputError("Give at least two control points, well apart.")
     front, back = cubes
     are_scans = {front.bands, back.bands} <= {1, 3} and not (front.wavelengths_nm or back.wavelengths_nm)
@@ -127,31 +118,32 @@ def _check(cubes: tuple[Cube, Cube], method: str, points: Sequence[tuple[complex
         raise InputError(f"{front.name} and {back.name} have different bands. Capture both sides alike.")
 
 
-def _by_band(
+def _removed_by_leak(
     bands: tuple[Floats, Floats],
     pages: Pages,
     leaks: tuple[Leak, Leak],
     lookups: tuple[Lookup, Lookup],
     progress: Progress,
 ) -> tuple[Floats, Floats]:
-    """Each band has its own ghost, and its own multiple of the leak: paper is clearer in the red."""
+    """Give each band its own ghost and its own gain, as paper is more translucent in the red."""
 
-    def of_band(side: int, seen: tuple[Floats, Floats]) -> Floats:
+    def of_band(side: int, observed: tuple[Floats, Floats]) -> Floats:
         own, other = leaks[side], leaks[1 - side]
-        other_ink = seen[1 - side] - other.multiple_in(seen[1 - side], other.removed) * other.removed
+        other_ink = observed[1 - side] - other.band_gain(observed[1 - side], other.removed) * other.removed
         removed = own.share * own.spread.ghost_of(ink_behind(lookups[side], other_ink))
-        return own.multiple_in(seen[side], removed) * removed
+        return own.band_gain(observed[side], removed) * removed
 
     return _each_band(bands, pages, of_band, (leaks[0].removed, leaks[1].removed), progress)
 
 
-def _by_paper(
+def _removed_by_ica(
     method: str,
     bands: tuple[Floats, Floats],
     pages: Pages,
     lookups: tuple[Lookup, Lookup],
     progress: Progress,
 ) -> tuple[Floats, Floats]:
+    """Train MISEP or linear ICA on the grey pictures, and unmix every band with that model."""
     greys = [grey for grey, _ in pages]
     overlaps = both_sides(lambda side: lookups[side].inside(greys[1 - side].shape))
     training = [1 - np.exp(-density[overlaps[0]]) for density in (greys[0], lookups[0](greys[1]))]
@@ -160,12 +152,14 @@ def _by_paper(
     model = almeida.train_misep(training[0], training[1], progress) if method == "misep" else None
     matrix = np.eye(2) if model else almeida.linear_ica(training[0], training[1])
 
-    def of_band(side: int, seen: tuple[Floats, Floats]) -> Floats:
-        own, other = 1 - np.exp(-seen[side]), 1 - np.exp(-lookups[side](seen[1 - side]))
+    def of_band(side: int, observed: tuple[Floats, Floats]) -> Floats:
+        own, other = 1 - np.exp(-observed[side]), 1 - np.exp(-lookups[side](observed[1 - side]))
         darkness = (
             model.unmix(own, other)[0] if model else matrix[side, side] * own + matrix[side, 1 - side] * other
         )
-        return ((seen[side] + np.log(np.maximum(1 - darkness, _DARKEST))) * overlaps[side]).astype(np.float32)
+        return (
+            (observed[side] + np.log(np.maximum(1 - darkness, THRESHOLDS.least_reflectance))) * overlaps[side]
+        ).astype(np.float32)
 
     return _each_band(bands, pages, of_band, (np.zeros(1, np.float32),) * 2, progress)
 
@@ -180,16 +174,10 @@ def _each_band(
     """Replace each band's density by what `work` finds to remove from it."""
 
     def replace_band(band: int) -> None:
-        seen = both_sides(lambda s: without_ghost_in_paper(bands[s][band], ghosts[s], pages[s][1])[0])
-        bands[0][band], bands[1][band] = both_sides(lambda side: work(side, seen))
+        observed = both_sides(lambda s: without_ghost_in_paper(bands[s][band], ghosts[s], pages[s][1])[0])
+        bands[0][band], bands[1][band] = both_sides(lambda side: work(side, observed))
 
     for band in range(len(bands[0])):
         progress.report(band / len(bands[0]), "Removing the show-through")
         replace_band(band)
     return bands
-
-
-def find_crossings(own: Floats, behind: Floats) -> Mask:
-    """Return where there is ink behind, on or right beside a stroke of this side."""
-    own_ink, ink_behind = (ink > max(0.3 * np.percentile(sample(ink), 99.5), 0.1) for ink in (own, behind))
-    return (cv2.dilate(own_ink.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ink_behind

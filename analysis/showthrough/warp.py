@@ -23,14 +23,14 @@ def centres(shape: tuple[int, ...], cell_px: float) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Warp:
-    """A mirroring with a turn, a scale and a shift, after a smooth local bend.
+    """A mirroring with a rotation, a scale and a shift, after a smooth local displacement.
 
     Parameters
     ----------
     turn, shift
-        A place z goes to ``turn * conj(z + bend) + shift``.
+        A place z goes to ``turn * conj(z + bend) + shift``, so `turn` is ``scale × exp(i angle)``.
     bend
-        The local displacement at the `centres` of cells of `CELL_PX`.
+        The displacement, in pixels, at the `centres` of cells of `CELL_PX`.
     """
 
     turn: complex
@@ -47,7 +47,7 @@ class Warp:
         others: Array = self.turn * np.conj(places + self.bend_at(places)) + self.shift
         return others
 
-    def unturned(self, others: Array) -> Array:
+    def undo_similarity(self, others: Array) -> Array:
         """Undo the mirroring, turn, scale and shift, but not the bend."""
         places: Array = np.conj((others - self.shift) / self.turn)
         return places
@@ -60,7 +60,7 @@ class Warp:
     def inverse(self, other_shape: tuple[int, ...]) -> "Warp":
         """Return the warp from the other side, which has `other_shape`, to this one."""
         turn = 1 / self.turn.conjugate()
-        places = bent = self.unturned(centres(other_shape, CELL_PX))
+        places = bent = self.undo_similarity(centres(other_shape, CELL_PX))
         for _ in range(5):
             places = bent - self.bend_at(places)
         return Warp(turn, -turn * self.shift.conjugate(), np.conj((places - bent) / turn))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from inkprism.analysis.writers.thresholds import THRESHOLDS
 from inkprism.analysis.writers.trace import thinned
 from inkprism.core.arrays import Array, Floats, Mask
 
@@ -24,29 +25,45 @@ class Character:
 
 
 def cut_characters(ink: Mask) -> list[Mask]:
-    """Return each connected piece of writing but dots and specks, in its own box."""
+    """Return a cropped mask of each connected component, leaving out dots and specks."""
     return [piece for _, piece in character_boxes(ink)]
 
 
 def character_boxes(ink: Mask) -> list[tuple[tuple[int, int], Mask]]:
     """Return what `cut_characters` does, each with the (x, y) of its box."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(ink).view(np.uint8))
-    smallest = 0.25 * np.median(boxes[1:, 4]) if len(boxes) > 1 else 0
+    least_area_px = THRESHOLDS.least_character_area_share * np.median(boxes[1:, 4]) if len(boxes) > 1 else 0
     return [
         ((x, y), labels[y : y + height, x : x + width] == label)
         for label, (x, y, width, height, area) in enumerate(boxes.tolist())
-        if label and area >= smallest
+        if label and area >= least_area_px
     ]
 
 
 def measure_character(ink: Mask) -> Character:
-    """Zoom a character to `SIDE_PX`, and measure it. Features that it lacks are 0."""
+    """Zoom a character to `SIDE_PX` square, and measure it.
+
+    Parameters
+    ----------
+    ink
+        The mask of one character.
+
+    Returns
+    -------
+    Character
+        Its features are the aspect ratio (1), end points (15), junctions (15), loops (30), the first Hu
+        moments (3) and a histogram of contour directions (12). Those that it lacks are 0.
+
+    References
+    ----------
+    Ashok and Rajan, "Writer identification and recognition using radial basis function".
+    """
     x, y, width, height = cv2.boundingRect(np.ascontiguousarray(ink).view(np.uint8))
     own = ink[y : y + height, x : x + width].astype(np.float32)
     zoomed = np.pad(cv2.resize(own, (SIDE_PX, SIDE_PX)) >= 0.5, _PAD_PX)
     path = thinned(zoomed).astype(np.uint8)
     neighbours = cv2.filter2D(path, -1, np.ones((3, 3))) * path
-    ends, junctions = _spots(neighbours == 2), _spots(neighbours >= 4)
+    ends, junctions = _centroids(neighbours == 2), _centroids(neighbours >= 4)
     outlines, tree = cv2.findContours(zoomed.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     holes = [
         outline
@@ -82,7 +99,7 @@ def draw_features(labels: Array, character: Character, corner: tuple[int, int], 
             cv2.circle(labels, point, radius_px, label, cv2.FILLED)
 
 
-def _spots(marked: Mask) -> Floats:
+def _centroids(marked: Mask) -> Floats:
     return cv2.connectedComponentsWithStats(marked.view(np.uint8))[3][1:]
 
 

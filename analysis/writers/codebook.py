@@ -1,4 +1,14 @@
-"""Summing descriptors into one vector a sample (VLAD), against a codebook learnt from the gallery."""
+"""Aggregating a sample's descriptors into one vector (VLAD), against a codebook learnt from the gallery.
+
+For each window size, a descriptor x is PCA-whitened and assigned to its nearest k-means word c_k. The vector
+holds ``v_k = Σ (x - c_k) / |x - c_k|`` for every word. It is power-normalised, ``sign(v) sqrt(|v|)``, so that
+a repeated shape does not dominate, and scaled to unit length for each window size and then as a whole.
+
+References
+----------
+Jégou, Douze, Schmid and Pérez, "Aggregating local descriptors into a compact image representation",
+CVPR 2010.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +20,7 @@ from inkprism.analysis.writers.descriptors import Descriptors
 from inkprism.core.arrays import Array, Floats
 from inkprism.core.progress import Progress
 
-WORDS, AXES = 56, 56
+WORDS, AXES = 56, 56  # stored galleries depend on these
 _TRAINING_POINTS = 20_000
 
 
@@ -42,10 +52,12 @@ class Codebook:
         return descriptors.values @ self.axes - self.means[:, None] @ self.axes
 
     def residuals(self, descriptors: Descriptors) -> "Residuals":
-        """Return how each descriptor departs from its nearest word."""
+        """Return each descriptor's nearest word, and its direction from that word."""
         values = self.project(descriptors)
-        closeness = values @ self.words.transpose(0, 2, 1) - 0.5 * np.square(self.words).sum(axis=2)[:, None]
-        nearest = closeness.argmax(axis=2)
+        negative_distance = (
+            values @ self.words.transpose(0, 2, 1) - 0.5 * np.square(self.words).sum(axis=2)[:, None]
+        )
+        nearest = negative_distance.argmax(axis=2)
         values -= self.words[np.arange(len(nearest))[:, None], nearest]
         return Residuals(nearest, unit(values))
 
@@ -58,13 +70,13 @@ class Residuals:
     directions: Floats
 
     def vector(self, points: Array | slice = slice(None)) -> Floats:
-        """Return the unit vector of some points. The square root keeps a repeated shape from dominating."""
+        """Return the VLAD vector of some points, of unit length."""
         membership = (self.words[:, None, points] == np.arange(WORDS)[:, None]).astype(np.float32)
         sums = (membership @ self.directions[:, points]).reshape(len(self.words), -1)
         return unit(unit(np.sign(sums) * np.sqrt(np.abs(sums))).ravel())
 
     def contributions(self, vector: Floats) -> Floats:
-        """Return how far each point pulls the sample's vector towards another."""
+        """Return each point's share of the dot product with `vector`, before power normalisation."""
         blocks = vector.reshape(len(self.words), WORDS, AXES)[np.arange(len(self.words))[:, None], self.words]
         return np.einsum("wpa,wpa->p", blocks, self.directions)
 

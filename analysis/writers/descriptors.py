@@ -1,4 +1,12 @@
-"""Histograms of stroke direction around points of the writing, in the manner of upright RootSIFT."""
+"""Histograms of gradient direction around points of the writing, in the manner of upright RootSIFT.
+
+Each descriptor is a 4 × 4 grid of 8-bin histograms, divided by its sum and square-rooted. Every point has
+one for each of three window sizes.
+
+References
+----------
+Arandjelović and Zisserman, "Three things everyone should know to improve object retrieval", CVPR 2012.
+"""
 
 from dataclasses import dataclass
 
@@ -12,7 +20,8 @@ _DIRECTIONS = 8
 _GRID = 4
 _MOST_PATH_POINTS, _MOST_OUTLINE_POINTS = 3000, 8000
 _MOST_SIDE_PX = 6000
-# Lengths are in units of the writing's size.
+# Stored galleries depend on these. The `_PX` values are the writing's size once redrawn; the cells and the
+# area are in units of that size.
 _PATH_PX, _PATH_CELLS = 8, (0.25, 0.5, 1.0)
 _OUTLINE_PX, _OUTLINE_CELLS = 20, (0.1, 0.3, 0.7)
 _MOST_OUTLINE_AREA = 6000
@@ -27,7 +36,20 @@ class Descriptors:
 
 
 def describe_path(trace: Trace, zoom: float = 1.0) -> Descriptors:
-    """Redraw the pen's path with a standard pen at a standard size, and describe that."""
+    """Redraw the pen's path with a standard pen at a standard size, and describe that.
+
+    Parameters
+    ----------
+    trace
+        The path.
+    zoom
+        A factor on the standard size.
+
+    Returns
+    -------
+    Descriptors
+        Of a seeded random subset of `trace.points`.
+    """
     cells_px = [round(cell * _PATH_PX) for cell in _PATH_CELLS]
     margin = _GRID * max(cells_px) // 2 + 3
     points = trace.levelled() * (_PATH_PX * zoom)
@@ -35,10 +57,10 @@ def describe_path(trace: Trace, zoom: float = 1.0) -> Descriptors:
     points = points * min(1, _MOST_SIDE_PX / max(points.max(), 1)) + margin
     width, height = (points.max(axis=0) + margin + 2).astype(int)
     corners = points.astype(np.intp)
-    shares = points - corners
+    fractions = points - corners
     page = np.zeros(height * width, np.float32)
     for right, down in np.ndindex(2, 2):
-        weights = np.abs(1 - right - shares[:, 0]) * np.abs(1 - down - shares[:, 1])
+        weights = np.abs(1 - right - fractions[:, 0]) * np.abs(1 - down - fractions[:, 1])
         np.add.at(page, (corners[:, 1] + down) * width + corners[:, 0] + right, weights)
     drawn = cv2.GaussianBlur(page.reshape(height, width), (0, 0), 1)
     drawn = np.minimum(drawn, np.median(drawn[corners[:, 1], corners[:, 0]]))  # crossings get no darker
@@ -46,7 +68,20 @@ def describe_path(trace: Trace, zoom: float = 1.0) -> Descriptors:
 
 
 def describe_outline(ink: Mask, usual_size_px: float) -> Descriptors:
-    """Describe the ink as it is, at the gallery's usual scale. Pen and resolution show in this."""
+    """Describe the ink's own outline, which also depends on the pen and the resolution.
+
+    Parameters
+    ----------
+    ink
+        The text mask. Of a large one, only the band of rows with most ink is used.
+    usual_size_px
+        The size of writing that is usual in the gallery. It sets the scale.
+
+    Returns
+    -------
+    Descriptors
+        Of a seeded random subset of the ink's pixels.
+    """
     cells_px = [round(cell * _OUTLINE_PX / 2) for cell in _OUTLINE_CELLS]
     side_px = round(_MOST_OUTLINE_AREA**0.5 * usual_size_px)
     rows = min(ink.shape[0], max(side_px // 2, side_px**2 // ink.shape[1]))
@@ -60,17 +95,19 @@ def describe_outline(ink: Mask, usual_size_px: float) -> Descriptors:
 
 def _describe(drawn: Floats, points: Array, cells_px: list[int], shrink: int, most: int) -> Descriptors:
     """`points` and `cells_px` are in pixels of a grid that is `shrink` times coarser than the drawing."""
-    across, down = cv2.Sobel(drawn, -1, 1, 0, ksize=1), cv2.Sobel(drawn, -1, 0, 1, ksize=1)
-    edges = np.flatnonzero(np.abs(across) + np.abs(down) > 0.02 * drawn.max())
-    strength, angle = (part.ravel() for part in cv2.cartToPolar(across.take(edges), down.take(edges)))
+    gradient_x, gradient_y = cv2.Sobel(drawn, -1, 1, 0, ksize=1), cv2.Sobel(drawn, -1, 0, 1, ksize=1)
+    edges = np.flatnonzero(np.abs(gradient_x) + np.abs(gradient_y) > 0.02 * drawn.max())
+    magnitude, angle = (
+        part.ravel() for part in cv2.cartToPolar(gradient_x.take(edges), gradient_y.take(edges))
+    )
     direction = angle * np.float32(_DIRECTIONS / (2 * np.pi))
     lower = direction.astype(np.intp)
     height, width = (side // shrink // 2 * 2 + 2 for side in drawn.shape)
-    places = (edges // drawn.shape[1] // shrink * width + edges % drawn.shape[1] // shrink) * _DIRECTIONS
+    bins = (edges // drawn.shape[1] // shrink * width + edges % drawn.shape[1] // shrink) * _DIRECTIONS
     planes = np.zeros(height * width * _DIRECTIONS, np.float32)
     share = (direction - lower).astype(np.float32)
-    np.add.at(planes, places + lower % _DIRECTIONS, strength * (1 - share))
-    np.add.at(planes, places + (lower + 1) % _DIRECTIONS, strength * share)
+    np.add.at(planes, bins + lower % _DIRECTIONS, magnitude * (1 - share))
+    np.add.at(planes, bins + (lower + 1) % _DIRECTIONS, magnitude * share)
 
     spacing = 2 // shrink
     chosen = np.unique(points[:, 1] // spacing * width + points[:, 0] // spacing, return_index=True)[1]

@@ -6,8 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from inkprism.analysis.writers.rules import without_rules
 from inkprism.analysis.writers.thresholds import THRESHOLDS
-from inkprism.analysis.writers.trace import Trace, size_of, thinned, trace_of, without_rules
+from inkprism.analysis.writers.trace import Trace, size_of, thinned, trace_of
 from inkprism.core.arrays import Mask
 from inkprism.core.errors import InputError
 

@@ -1,4 +1,14 @@
-"""The method of Sreeraj and Idicula: SIFT in zones, a self-organising map, and several classifiers."""
+"""The method of Sreeraj and Idicula: SIFT in zones, a self-organising map, and several classifiers.
+
+Each zone of a page becomes a histogram of its descriptors' winning neurons. "chi2" and "euclidean" compare
+the mean histograms p and q of the query and a writer, by ``-Σ (p - q)² / (p + q)`` and ``-|p - q|``. The
+other classifiers are trained on the square roots of the zones' histograms, and average the query's zones.
+
+References
+----------
+Sreeraj and Idicula, "The effect of SIFT features as content descriptors in the context of automatic writer
+identification in Malayalam language".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,7 +28,7 @@ CLASSIFIERS = ("chi2", "euclidean", "bayes", "knn", "svm", "adaboost")
 
 @dataclass(frozen=True, eq=False)
 class SiftModel:
-    """The map's neurons, and the histogram over them of each zone of each known sample."""
+    """The map's neurons, their (zone, neuron) `counts` in the known samples, and each zone's writer."""
 
     neurons: Floats
     counts: Array
@@ -52,8 +62,8 @@ class SiftModel:
         counts = _winner_counts(zone_descriptors(ink), self.neurons)
         zones = counts / counts.sum(axis=1, keepdims=True)
         if classifier in ("chi2", "euclidean"):
-            entries = np.array([self.zones[self.writers == w].mean(axis=0) for w in np.unique(self.writers)])
-            squares, totals = np.square(entries - zones.mean(axis=0)), entries + zones.mean(axis=0) + 1e-12
+            known = np.array([self.zones[self.writers == w].mean(axis=0) for w in np.unique(self.writers)])
+            squares, totals = np.square(known - zones.mean(axis=0)), known + zones.mean(axis=0) + 1e-12
             return -(squares / totals).sum(axis=1) if classifier == "chi2" else -np.sqrt(squares.sum(axis=1))
         if classifier not in self._fitted:
             self._fitted[classifier] = _classifier(classifier).fit(np.sqrt(self.zones), self.writers)
@@ -65,15 +75,14 @@ class SiftModel:
 def zone_descriptors(ink: Mask) -> list[Array]:
     """Return the SIFT descriptors in each of six zones, or of four if the text is nearly square."""
     rows, columns = ink.shape
-    down, across = (
-        (1, 6)
-        if columns > 4 * rows
-        else (2, 3)
-        if columns > 1.25 * rows
-        else (2, 2)
-        if rows < 1.25 * columns
-        else (3, 2)
-    )
+    if columns > 4 * rows:
+        down, across = 1, 6
+    elif columns > 1.25 * rows:
+        down, across = 2, 3
+    elif rows < 1.25 * columns:
+        down, across = 2, 2
+    else:
+        down, across = 3, 2
     points, found = cv2.SIFT_create().detectAndCompute((~ink).view(np.uint8) * np.uint8(255), None)
     if found is None:
         return [np.zeros((1, 128), np.uint8)]
@@ -82,14 +91,25 @@ def zone_descriptors(ink: Mask) -> list[Array]:
 
 
 def measures(truth: Array, answers: Array) -> dict[str, float]:
-    """Return sensitivity, specificity, precision and F-measure, averaged over the queries' writers."""
-    is_theirs, is_named = (labels == np.unique(truth)[:, None] for labels in (truth, answers))
-    hits = (is_theirs & is_named).sum(axis=1)
+    """Compute the paper's measures of accuracy.
+
+    Parameters
+    ----------
+    truth, answers
+        Each query's true writer, and the one ranked first.
+
+    Returns
+    -------
+    dict
+        Sensitivity, specificity, precision and F-measure, each averaged over the queries' writers.
+    """
+    is_true, is_predicted = (labels == np.unique(truth)[:, None] for labels in (truth, answers))
+    hits = (is_true & is_predicted).sum(axis=1)
     per_writer = {
-        "sensitivity": hits / is_theirs.sum(axis=1),
-        "specificity": (~is_theirs & ~is_named).sum(axis=1) / (~is_theirs).sum(axis=1),
-        "precision": hits / np.maximum(is_named.sum(axis=1), 1),
-        "f_measure": 2 * hits / (is_theirs.sum(axis=1) + is_named.sum(axis=1)),
+        "sensitivity": hits / is_true.sum(axis=1),
+        "specificity": (~is_true & ~is_predicted).sum(axis=1) / (~is_true).sum(axis=1),
+        "precision": hits / np.maximum(is_predicted.sum(axis=1), 1),
+        "f_measure": 2 * hits / (is_true.sum(axis=1) + is_predicted.sum(axis=1)),
     }
     return {name: float(values.mean()) for name, values in per_writer.items()}
 

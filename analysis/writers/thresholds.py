@@ -89,6 +89,8 @@ class Thresholds:
     """A straight run this long is a printed line, being longer than a word. Empirical."""
     least_rule_length_px: int = 60
     """The same limit, for very small writing. Empirical."""
+    most_rule_crossed_share: float = 0.3
+    """Strokes are taken to cross under this share of a line, which gives its thickness. Empirical."""
     most_skew_degrees: float = 12
     """The steepest lines that are levelled. It bounds the search."""
     least_line_length: float = 50

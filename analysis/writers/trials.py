@@ -1,10 +1,11 @@
-"""What a gallery gets right and wrong on its own samples, held out: its thresholds and error rates."""
+"""Cross-validation of a gallery on its own samples, which gives its threshold and its error rates."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from inkprism.analysis.writers.calibration import cllr, log10_likelihood_ratios
 from inkprism.analysis.writers.encoder import EXCERPT, EXCERPT_HALVES, EXCERPT_LENGTH, HALVES, WHOLE
 from inkprism.analysis.writers.matcher import (
     BLOCK_ROWS,
@@ -20,6 +21,7 @@ from inkprism.core.progress import Progress
 _MOST_PROBES = 400
 _FOLDS = 5
 
+# `precision` is the average precision of retrieving the writer's other samples.
 KNOWN = np.dtype(
     [
         ("writer", "i4"),
@@ -66,7 +68,11 @@ class Trials:
             np.abs(np.log(lengths / length)) < np.log(THRESHOLDS.calibration_length_ratio)
         ]
         writers = len(np.unique(comparable["writer"]))
-        return _log10_lr(comparable, scores) if writers >= THRESHOLDS.fewest_writers_to_calibrate else None
+        return (
+            log10_likelihood_ratios(comparable, scores)
+            if writers >= THRESHOLDS.fewest_writers_to_calibrate
+            else None
+        )
 
     def report(self) -> dict[str, Any]:
         """Return top-k, mean average precision, error curves and Cllr, ready for JSON; None where unknown."""
@@ -82,7 +88,7 @@ class Trials:
             "threshold": self.threshold,
             "absent_queries": len(self.absent),
             "absent_accepted": int(np.sum(self.absent >= (self.threshold or 0))),
-            "cllr": _cllr(known),
+            "cllr": cllr(known),
             "curves": {
                 "score": thresholds.tolist(),
                 "enrolled_missed": (1 - accepted.mean(axis=1)).tolist(),
@@ -94,7 +100,24 @@ class Trials:
 
 
 def run_trials(vectors: Array, writers: Array, lengths: Floats, progress: Progress) -> Trials:
-    """Hold out writers, then samples, learning the matcher afresh each time so that it has not seen them."""
+    """Hold out whole writers, then single samples, and query the rest with them.
+
+    The matcher is learnt afresh for each fold. The codebooks are not, so they may have seen a query.
+
+    Parameters
+    ----------
+    vectors
+        Each sample's rows from `Encoder.encode`.
+    writers, lengths
+        Each sample's writer, numbered from 0, and its amount of text.
+    progress
+        For reports and cancellation.
+
+    Returns
+    -------
+    Trials
+        With no `absent` scores if the gallery is too small to set a threshold.
+    """
     rng, count = np.random.default_rng(0), writers.max() + 1
     known, absent = [np.empty(0, KNOWN)], [np.empty(0, np.float32)]
     size = min(-(-count // _FOLDS), _MOST_PROBES // 2)
@@ -107,9 +130,9 @@ def run_trials(vectors: Array, writers: Array, lengths: Floats, progress: Progre
             absent.append(_Fold(vectors, writers, held).scores(probes, lengths)[2].max(axis=1))
     samples = [np.flatnonzero(writers == writer) for writer in rng.permutation(count)]
     repeated = [own for own in samples if len(own) > 1][:_MOST_PROBES]
-    for turn in range(2 if repeated and count > 1 else 0):
-        progress.report(0.6 + 0.2 * turn, "Testing the gallery on held-out samples")
-        probes = np.array([own[-turn] for own in repeated])
+    for repeat in range(2 if repeated and count > 1 else 0):
+        progress.report(0.6 + 0.2 * repeat, "Testing the gallery on held-out samples")
+        probes = np.array([own[-repeat] for own in repeated])
         rest = _Fold(vectors, writers, np.isin(np.arange(len(writers)), probes))
         known.append(rest.known_trials(probes, lengths, rng))
     enough = sum(map(len, absent)) >= THRESHOLDS.fewest_writers_to_calibrate
@@ -153,37 +176,6 @@ class _Fold:
             places = np.flatnonzero(self._writers[np.argsort(-row)] == trial["writer"]) + 1
             trial["precision"] = np.mean(np.arange(1, len(places) + 1) / places)
         return trials
-
-
-def _log10_lr(trials: Array, scores: Floats) -> Floats:
-    """Fit Platt's logistic curve, with equal weight on both propositions, and cap it by the set's size."""
-    from scipy.optimize import minimize
-
-    own, others = trials["own_score"].astype(float), trials["other_scores"].ravel().astype(float)
-    writers = len(np.unique(trials["writer"]))
-    label_smoothing = 1 / (writers + 2)
-
-    def cost(line: Floats) -> float:
-        same, different = np.polyval(line, own), np.polyval(line, others)
-        right = np.logaddexp(0, -same).mean() + np.logaddexp(0, different).mean()
-        wrong = np.logaddexp(0, same).mean() + np.logaddexp(0, -different).mean()
-        return float((1 - label_smoothing) * right + label_smoothing * wrong)
-
-    line = minimize(cost, [10.0, -9.0]).x
-    return np.clip(np.polyval(line, scores) / np.log(10), -np.log10(writers), np.log10(writers))
-
-
-def _cllr(known: Array) -> float | None:
-    """The cost of the likelihood ratios, each half of the writers calibrated on the other."""
-    writers = np.unique(known["writer"])
-    if len(writers) < THRESHOLDS.fewest_writers_to_calibrate:
-        return None
-    costs, first = [], np.isin(known["writer"], writers[::2])
-    for tested in (first, ~first):
-        for key, sign in (("own_score", -1), ("other_scores", 1)):
-            ratios = _log10_lr(known[~tested], known[tested][key].ravel())
-            costs.append(np.log2(1 + 10 ** (sign * ratios)).mean())
-    return float(np.mean(costs))
 
 
 def _mean(values: Array) -> float | None:
