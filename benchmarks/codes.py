@@ -17,7 +17,7 @@ from inkprism.analysis.codes.model import learn_model
 from inkprism.analysis.codes.register import find_pattern
 from inkprism.analysis.codes.simulate import Camera, Forger, Printer
 from inkprism.analysis.codes.template import generate_template
-from inkprism.app.workflows.codes import grey_of, open_template
+from inkprism.app.workflows.codes.templates import grey_of, open_template
 from inkprism.core.formats import open_cube
 
 

@@ -6,17 +6,15 @@ import cv2
 import numpy as np
 from timing import SCRATCH, captured, time_call, time_command
 
+from inkprism import check_code, examine_inks, identify_writer, load_result
 from inkprism.analysis.showthrough.separate import separate
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.analysis.writers.storage import save_gallery
 from inkprism.app.casework.case import Case
-from inkprism.app.workflows.cases import keep_result
-from inkprism.app.workflows.codes import examine_code
-from inkprism.app.workflows.examples import code_example, save_scan
-from inkprism.app.workflows.galleries import Passage, open_gallery
-from inkprism.app.workflows.inks import examine_inks
-from inkprism.app.workflows.rigs import DOCUMENT_SCENES
-from inkprism.app.workflows.writers import examine_writer
+from inkprism.app.engine.filing import keep_result
+from inkprism.app.workflows.examples.scans import code_example, save_scan
+from inkprism.app.workflows.rig.choosing import DOCUMENT_SCENES
+from inkprism.app.workflows.writers.galleries import open_gallery
 from inkprism.core.formats import open_cube
 from inkprism.core.png import write_png
 from inkprism.core.progress import SILENT
@@ -41,7 +39,7 @@ def writers(size, options):
         path = SCRATCH / "large gallery.h5"
         save_gallery(path, Gallery.of(samples, small.model.encoder, len(samples), vectors, SILENT))
     time_command("writers identify", "writers", "identify", path, query)
-    time_call("examine_writer, gallery open", lambda: examine_writer(path, Passage(open_cube(query))))
+    time_call("identify_writer, gallery open", lambda: identify_writer(path, query))
 
 
 def showthrough(size, options):
@@ -61,7 +59,7 @@ def codes(size, options):
     if size == "large":
         path = save_scan(SCRATCH / "label.tif", np.pad(open_cube(path).stored()[0], 400, "edge"))
     time_command("codes check", "codes", "check", model, template, path)
-    time_call("examine_code", lambda: examine_code(model, template, open_cube(path)))
+    time_call("check_code", lambda: check_code(model, template, open_cube(path)))
 
 
 def cases(size, options):
@@ -73,3 +71,4 @@ def cases(size, options):
     time_command("case report", "case", "report", folder, SCRATCH / "report.pdf", "--force")
     time_command("case verify", "case", "verify", folder)
     time_command("case replay", "case", "replay", folder, runs=1)
+    time_call("load a filed result", lambda: load_result(folder / "results/R1"))

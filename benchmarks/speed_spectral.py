@@ -20,13 +20,13 @@ from timing import (
     time_command,
 )
 
+from inkprism import compute_map
 from inkprism.analysis.inks import compare_entries, segment_inks
 from inkprism.analysis.page.mask import text_mask
 from inkprism.analysis.spectral import transforms
-from inkprism.app.workflows.calibration import simulator_profile
+from inkprism.app.workflows.calibrate.bench import simulator_profile
 from inkprism.app.workflows.capture import capture
-from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map
-from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, QUICK_BANDS_NM
+from inkprism.app.workflows.rig.choosing import DEFAULT_BANDS_NM, QUICK_BANDS_NM
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.formats import open_cube
 from inkprism.drivers.simulated import InstantClock, simulated_rig
@@ -96,7 +96,7 @@ def inks(size, options):
     time_call("segment_inks", lambda: segment_inks(cube))
     time_call("compare_entries, two half pages", lambda: compare_entries(cube, left, cube, ~left))
     time_call("text_mask", lambda: text_mask(cube))
-    time_call("compute_map, MNF", lambda: compute_map(cube, MapRequest(MapKind.MNF, writing_only=True)))
+    time_call("compute_map, MNF", lambda: compute_map(cube, "mnf", writing_only=True))
 
 
 def maps(size, options):

@@ -17,10 +17,10 @@ from PySide6.QtCore import QPointF, QSettings
 from PySide6.QtWidgets import QApplication
 from timing import SIZES, batch_folder, captured, process, show, time_command
 
+from inkprism.app.figures.views import BandView
 from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.theme import apply_theme
 from inkprism.app.gui.window import MainWindow
-from inkprism.app.workflows.views import BandView
 from inkprism.core.regions import Region
 
 _LAUNCH = """
@@ -52,7 +52,7 @@ class Bench:
         while True:
             self.app.processEvents()
             longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
-            if until() if until else not any(worker.busy for worker in self.workers):
+            if until() if until else not (self.workspace.is_writing or any(w.busy for w in self.workers)):
                 return last - began, longest
             time.sleep(0.001)
 
@@ -158,7 +158,7 @@ def scans(bench):
     for title, start in {"Writers": "identify", "Codes": "check"}.items() if bench.size == "usual" else ():
         panel = bench.task(title)
         bench.job(f"{title.lower()}: make and enrol an example", panel.example_button.click)
-        bench.job(f"{title.lower()}: {start}", getattr(panel, start))
+        bench.job(f"{title.lower()}: {start}", panel.identify if start == "identify" else panel.checking.run)
 
 
 def batches(bench):
@@ -177,6 +177,14 @@ def cases(bench):
     bench.run(report.new_button.click)
     for step in ("verify", "replay", "matrix", "preview", "issue"):
         bench.job(f"case: {step}", getattr(report, f"{step}_button").click)
+    seconds, stall = bench.run(lambda: report.results.activated.emit(report.results.model().index(1, 0)))
+    show("Window: show a filed result", f"{seconds:.2f} s, longest stall {1e3 * stall:.0f} ms")
+    bench.gesture(
+        "tick a material as print",
+        lambda index: bench.workspace.panels["Inks"].materials.print_boxes[2].click(),
+        lambda index: True,
+    )
+    bench.run(report.close_button.click)
 
 
 def memory(bench):
@@ -202,7 +210,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         places = (Path(folder, f"output {number}") for number in itertools.count())
         answers = dict.fromkeys(("ask_results_folder", "ask_save"), lambda *_: next(places))
-        with patch.multiple("inkprism.app.gui.dialogs", **answers):
+        with patch.multiple("inkprism.app.gui.dialogs", confirm_discard=lambda *_: True, **answers):
             bench = Bench(size, Path(folder))
             for name in names or TASKS:
                 TASKS[name](bench)

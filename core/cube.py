@@ -1,5 +1,6 @@
 """The one handle on a document's pixels."""
 
+import filecmp
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from inkprism.core.progress import SILENT, Progress
 ALL = slice(None)
 CACHE_BYTES = 128 * 2**20
 BLOCK_SAMPLES = 2**23
+_MOST_BEYOND_RANGE_NM = 10  # about the width of a band
 _FILL_VALUES = 1e15  # programs mark missing data with the largest float, and do not always say so
 
 
@@ -128,10 +130,22 @@ class Cube:
             raise InputError(f"{self.name}: a cube needs bands, rows and columns, not {self.source.shape}.")
         if self.wavelengths_nm is None:
             return
+        object.__setattr__(self, "wavelengths_nm", tuple(map(float, self.wavelengths_nm)))
         if len(self.wavelengths_nm) != self.bands:
             raise InputError(f"{self.name}: {len(self.wavelengths_nm)} wavelengths for {self.bands} bands.")
         if not np.all(np.diff((0, *self.wavelengths_nm)) > 0):
             raise InputError(f"{self.name}: wavelengths must be positive and ascend without repeats.")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """Read every value, so that ``np.asarray(cube)`` is the (band, row, column) array."""
+        if copy is False:
+            raise ValueError("A cube is read on demand, so its array is always a copy.")
+        return np.asarray(self.window(), dtype)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Bands, rows and columns."""
+        return self.bands, self.rows, self.columns
 
     @property
     def bands(self) -> int:
@@ -152,15 +166,22 @@ class Cube:
 
     def check_unchanged(self) -> None:
         """Raise `InputError` if its files were changed or removed since it was opened."""
-        if _stamps(self.files) != self.stamps:
+        if not self._is_unchanged:
             raise InputError(f"{self.name} was changed, moved or removed after it was opened. Open it again.")
 
     def is_read_like(self, other: "Cube") -> bool:
-        """Return whether both are the same state of the same files, read in the same way."""
-        ours, theirs = (
-            ([file.resolve() for file in c.files], c.read_options, c.stamps) for c in (self, other)
-        )
-        return self is other or (bool(self.files) and ours == theirs)
+        """Return whether both are the same bytes read in the same way, wherever their files lie."""
+        if self is other:
+            return True
+        ours, theirs = ((c.shape, c.wavelengths_nm, c.read_options, len(c.files)) for c in (self, other))
+        if not (self.files and ours == theirs and self._is_unchanged and other._is_unchanged):
+            return False
+        pairs = zip(self.files, other.files, strict=True)
+        return all(one.samefile(two) or filecmp.cmp(one, two, shallow=False) for one, two in pairs)
+
+    @property
+    def _is_unchanged(self) -> bool:
+        return _stamps(self.files) == self.stamps
 
     def band_name(self, index: int) -> str:
         """Return "550 nm", a picture's channel, or "Band 7" (counted from 1) without wavelengths."""
@@ -171,9 +192,20 @@ class Cube:
         return f"Band {index + 1}"
 
     def nearest_band(self, wavelength_nm: float) -> int:
-        """Return the index of the band closest to a wavelength."""
+        """Return the index of the band closest to a wavelength.
+
+        Raises
+        ------
+        InputError
+            If the cube has no wavelengths, or this one lies 10 nm or more outside them.
+        """
         if self.wavelengths_nm is None:
             raise InputError(f"{self.name} has no wavelengths. Give them, for example as 400:720:10.")
+        first_nm, last_nm = self.wavelengths_nm[0], self.wavelengths_nm[-1]
+        if not first_nm - _MOST_BEYOND_RANGE_NM < wavelength_nm < last_nm + _MOST_BEYOND_RANGE_NM:
+            raise InputError(
+                f"{self.name} covers only {first_nm:g}–{last_nm:g} nm, not {wavelength_nm:g} nm."
+            )
         return int(np.abs(np.subtract(self.wavelengths_nm, wavelength_nm)).argmin())
 
     def stored(self, bands: slice = ALL, rows: slice = ALL, columns: slice = ALL) -> Array:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -33,6 +34,12 @@ def known_sha256(path: Path, progress: Progress = SILENT) -> str:
         if is_settled:
             _hashed[path] = stamp, digest
     return digest
+
+
+def copy_verified(source: Path, target: Path, sha256: str) -> None:
+    """Copy a file, and refuse it if it is no longer the one that was hashed."""
+    if sha256_of(Path(shutil.copyfile(source, target))) != sha256:
+        raise InputError(f"{source} has changed since it was examined.")
 
 
 def file_stamp(path: Path) -> tuple[int, ...]:

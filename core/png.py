@@ -16,10 +16,10 @@ def write_png(
     path: Path, pixels: Array, pixel_size_mm: float | None = None, text: Mapping[str, str] | None = None
 ) -> None:
     """Write grey or RGB pixels, of 8 or 16 bits, with their resolution and text fields if given."""
-    if pixels.ndim == 3 and pixels.dtype.itemsize == 2:
-        import cv2  # Pillow has no 16-bit colour, and OpenCV writes no fields
+    if pixels.ndim == 3 and (pixels.dtype.itemsize == 2 or not (text or pixel_size_mm)):
+        import cv2  # it writes no fields, but is quicker than Pillow, which also lacks 16-bit colour
 
-        cv2.imencode(".png", pixels[..., ::-1])[1].tofile(path)
+        cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tofile(path)
         return
     fields = PngInfo()
     for key, value in (text or {}).items():

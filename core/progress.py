@@ -51,6 +51,10 @@ class Progress:
     def cancelled(self) -> bool:
         return self._cancelled.is_set()
 
+    def quietly(self) -> "Progress":
+        """Return the progress of a step that runs beside this work: cancelled with it, but silent."""
+        return Progress(flag=self._cancelled)
+
     def part(self, start: float, end: float) -> "Progress":
         """Return the progress of a step that covers `start` to `end` of this work."""
 

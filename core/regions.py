@@ -20,6 +20,7 @@ from inkprism.core.errors import InputError
 FORMAT = "inkprism-region"
 FORMAT_VERSION = 1
 MOST_FILE_BYTES = 16 * 2**20
+_TYPED_RECTANGLE = re.compile(",".join([r"\s*(\d{1,8})\s*"] * 4))
 
 Point = tuple[float, float]
 
@@ -134,16 +135,33 @@ class Region:
         )
 
 
+def is_typed_rectangle(text: str) -> bool:
+    """Return whether text is ``"X,Y,WIDTH,HEIGHT"``, and so not the name of a file."""
+    return bool(_TYPED_RECTANGLE.fullmatch(text))
+
+
 def parse_region(text: str) -> Region:
     """Read a region as it is named on the command line: a saved file, or ``"X,Y,WIDTH,HEIGHT"`` in pixels."""
-    if box := re.fullmatch(",".join([r"\s*(\d{1,8})\s*"] * 4), text):
+    if box := _TYPED_RECTANGLE.fullmatch(text):
         x, y, width, height = map(int, box.groups())
         return Region.rectangle(x, y, width, height, f"{width}×{height} at {x},{y}")
     return load_region(Path(text))
 
 
-def load_region(path: Path) -> Region:
-    """Read a region saved as JSON."""
+def load_region(path: str | Path) -> Region:
+    """Read a region that the window saved.
+
+    Parameters
+    ----------
+    path
+        A JSON file.
+
+    Returns
+    -------
+    Region
+        With its name, and the size of the page that it was drawn on.
+    """
+    path = Path(path)
     try:
         if path.stat().st_size > MOST_FILE_BYTES:
             raise ValueError(f"it is larger than {MOST_FILE_BYTES // 2**20} MB")

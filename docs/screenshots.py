@@ -73,6 +73,8 @@ def _other_tasks(folder):
     for title in ("Writers", "Codes", "Show-through"):
         _press(_task(title).example_button)
         _save(title.lower())
+    capture = _task("Capture")
+    _press(capture.capture_button, _task("Inks").find_button, _task("Inspect").show_button)
     report = _task("Report")
     report.case_title.setText("Cheque 417")
     report.examiner.setText("A. Examiner")
@@ -85,7 +87,7 @@ if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     app = QApplication([])
     apply_theme(app)
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, patch("inkprism.app.gui.dialogs.confirm_discard"):
         window = MainWindow(QSettings(f"{scratch}/settings.ini", QSettings.Format.IniFormat))
         window.resize(1366, 768)
         window.show()

@@ -27,7 +27,7 @@ def _qt_problem():
 
 
 QT_PROBLEM = _qt_problem()
-NEED_QT = ["app/gui", "journeys"]
+NEED_QT = ["app/gui", "journeys", "released/test_window.py", "test_extending.py"]
 collect_ignore = NEED_QT if QT_PROBLEM else []
 pytest_plugins = [] if QT_PROBLEM else ["pytestqt.plugin"]
 
@@ -75,6 +75,42 @@ def captured(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def writer_files(tmp_path_factory):
+    """A gallery of six simulated writers, and a letter by Castillo. Do not change the files."""
+    from inkprism.app.workflows.examples.scans import writer_example
+
+    return writer_example(tmp_path_factory.mktemp("writers"))
+
+
+@pytest.fixture(scope="session")
+def code_files(tmp_path_factory):
+    """A code model, a template, and a picture of a copy. Do not change the files."""
+    from inkprism.app.workflows.examples.scans import code_example
+
+    return code_example(tmp_path_factory.mktemp("codes"))
+
+
+@pytest.fixture
+def case_folder(tmp_path):
+    from inkprism.app.casework.case import Case
+
+    return Case.create(tmp_path / "case", {"title": "T", "examiner": "E"}).folder
+
+
+@pytest.fixture
+def report_text(inkprism, tmp_path):
+    """``report_text(case)`` issues a case's report, and returns its words."""
+    import pypdfium2
+
+    def read(case):
+        assert inkprism("case", "report", case, tmp_path / "report.pdf", "--force").status == 0
+        with pypdfium2.PdfDocument(tmp_path / "report.pdf") as report:
+            return " ".join(word for page in report for word in page.get_textpage().get_text_range().split())
+
+    return read
+
+
+@pytest.fixture(scope="session")
 def themed(qapp):
     from inkprism.app.gui.theme import apply_theme
 
@@ -82,7 +118,25 @@ def themed(qapp):
 
 
 @pytest.fixture
-def window(qtbot, themed, tmp_path):
+def questions(monkeypatch):
+    """Answers each question about discarding work with ``questions.discard``, and lists what was at stake."""
+    from PySide6.QtWidgets import QMessageBox
+
+    def answer(box):
+        asked.append(box.text())
+        return QMessageBox.StandardButton.Discard if asked.discard else QMessageBox.StandardButton.Cancel
+
+    asked = Questions()
+    monkeypatch.setattr(QMessageBox, "exec", answer)
+    return asked
+
+
+class Questions(list):
+    discard = True
+
+
+@pytest.fixture
+def window(qtbot, themed, tmp_path, questions):
     """The real window at 1366×768, with its own settings."""
     from PySide6.QtCore import QSettings
 
@@ -94,6 +148,7 @@ def window(qtbot, themed, tmp_path):
         window.show()
         window.activateWindow()
     yield window
+    questions.discard = True
     window.close()
     window.deleteLater()
     qtbot.wait(1)
@@ -138,6 +193,23 @@ class User:
 
         self.canvas.setFocus()
         self.qtbot.keySequence(self.canvas, QKeySequence(keys))
+        self.wait()
+
+    def open_case(self, folder):
+        self.window.open_files([folder])
+        self.wait()
+
+    def start_case(self, folder):
+        report = self.task("Report")
+        report.case_title.setText(folder.name)
+        report.examiner.setText("A. Examiner")
+        self.will_choose(folder.parent)
+        self.click(report.new_button)
+
+    def call_up(self, row):
+        """Double-clicks a result in the Report task."""
+        results = self.task("Report").results
+        results.activated.emit(results.model().index(row, 0))
         self.wait()
 
     def at(self, x, y):

@@ -12,7 +12,6 @@ from inkprism.analysis.writers.trace import Trace, size_of, thinned, trace_of
 from inkprism.core.arrays import Mask
 from inkprism.core.errors import InputError
 
-ENOUGH_TEXT = THRESHOLDS.least_text_length
 _PNG_SETTINGS = (cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_COMPRESSION, 4)
 
 

@@ -1,1 +1,1 @@
-"""The case folder, its audit trail and report, and the wording of findings."""
+"""The case folder, its audit trail and its report. It stores and prints plain data."""

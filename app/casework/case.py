@@ -41,19 +41,32 @@ class Case:
     folder: Path
 
     @classmethod
-    def create(cls, folder: Path, details: Mapping[str, str]) -> "Case":
-        """Start a case in a new or empty folder."""
+    def create(
+        cls, folder: Path, details: Mapping[str, str], fill: Callable[["Case"], object] | None = None
+    ) -> "Case":
+        """Start a case in a new or empty folder, with whatever `fill` adds to it: all, or nothing."""
         if not (details.get("title", "").strip() and details.get("examiner", "").strip()):
             raise InputError("A case needs a title and an examiner.")
+        folder = folder.resolve()
         if folder.is_file() or (
             folder.exists() and {path.name for path in folder.iterdir()} - {LOCK, PENDING}
         ):
             raise InputError(f"{folder} already exists, and is not empty. Choose another name.")
-        folder.mkdir(parents=True, exist_ok=True)
-        case = cls(folder.resolve())
-        with case._locked():
-            case._commit([], "details", details, None)
-        return case
+        was_there, draft = folder.exists(), cls(folder / PENDING / "new")
+        shutil.rmtree(draft.folder, ignore_errors=True)
+        try:
+            draft.folder.mkdir(parents=True)
+            draft._commit([], "details", details)
+            if fill:
+                fill(draft)
+            # The trail goes last: until it is in place, the folder is no case.
+            for name in ("exhibits", "results", "models", TRAIL):
+                if (draft.folder / name).exists():
+                    (draft.folder / name).rename(folder / name)
+        finally:
+            is_kept = was_there or (folder / TRAIL).exists()
+            shutil.rmtree(folder / PENDING if is_kept else folder, ignore_errors=True)
+        return cls(folder)
 
     @classmethod
     def open(cls, folder: Path) -> "Case":
@@ -66,7 +79,7 @@ class Case:
         return [entry for entry in read_trail(self.folder) if not actions or entry["action"] in actions]
 
     def details(self) -> dict[str, Any]:
-        """Return the latest value of each of `FIELDS` that was given, and the chosen ``figures``."""
+        """Return the latest value of each of `FIELDS` that was given, and the report's ``figures``."""
         return {key: value for entry in self.entries("details") for key, value in entry["details"].items()}
 
     def path_of(self, name: str) -> Path:
@@ -84,30 +97,24 @@ class Case:
             )
 
     def record(
-        self, action: str, details: Mapping[str, Any], fill: Callable[[Path], object] | None = None
+        self,
+        action: str,
+        details: Mapping[str, Any],
+        fill: Callable[[Path], object] | None = None,
+        *,
+        find: Callable[[list[Entry]], Entry | None] = lambda entries: None,
     ) -> Entry:
-        """Append an entry, with any files that `fill` writes in the folder given to it: all, or nothing."""
-        with self._locked():
-            return self._commit(self.entries(), action, details, fill)
+        """Append an entry, with any files that `fill` writes in the folder given to it: all, or nothing.
 
-    def keep(
-        self, files: Sequence[Path], hashes: Sequence[str], action: str = "exhibit", **details: Any
-    ) -> str:
-        """Return the case's name for the first of some files that belong together, copying them in if new."""
+        Parameters
+        ----------
+        find
+            Looks for an entry that makes this one needless, which is then returned instead. No other
+            program can add one meanwhile.
+        """
         with self._locked():
             entries = self.entries()
-            for entry in entries:
-                names = {digest: name for name, digest in reversed(entry["files"].items())}
-                if all(digest in names for digest in hashes):
-                    return str(names[hashes[0]])
-
-            def copy(folder: Path) -> None:
-                for file, digest in zip(files, hashes, strict=True):
-                    if sha256_of(Path(shutil.copyfile(file, folder / file.name))) != digest:
-                        raise InputError(f"{file} has changed since it was examined.")
-
-            about = {"name": files[0].name, "source": str(files[0].absolute()), **details}
-            return f"{self._commit(entries, action, about, copy)['folder']}/{files[0].name}"
+            return find(entries) or self._commit(entries, action, details, fill)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -122,7 +129,7 @@ class Case:
         entries: list[Entry],
         action: str,
         details: Mapping[str, Any],
-        fill: Callable[[Path], object] | None,
+        fill: Callable[[Path], object] | None = None,
     ) -> Entry:
         """Replacing the trail is the one step that makes an action count. Its files wait until then."""
         waiting, shelf, files = self.folder / PENDING / "entry", None, {}
@@ -130,7 +137,7 @@ class Case:
             self._shelve(entries[-1])
         waiting.mkdir(parents=True, exist_ok=True)
         if fill:
-            shelf = f"{_SHELVES[action]}{1 + sum(entry['action'] == action for entry in entries)}"
+            shelf = _next_shelf(entries, action, details)
             (waiting / shelf).mkdir(parents=True, exist_ok=True)
             fill(waiting / shelf)
             for file in sorted((waiting / shelf).iterdir()):
@@ -165,6 +172,15 @@ class Case:
             (self.folder / shelf).parent.mkdir(exist_ok=True)
             (waiting / shelf).rename(self.folder / shelf)
         shutil.rmtree(waiting, ignore_errors=True)
+
+
+def _next_shelf(entries: Sequence[Entry], action: str, details: Mapping[str, Any]) -> str:
+    """Return a folder such as ``results/R3``, or ``results/R3.2`` for that result's first revision."""
+    alike = [entry for entry in entries if entry["action"] == action]
+    if action == "revision":
+        earlier = sum(entry["details"]["result"] == details["result"] for entry in alike)
+        return f"results/{details['result']}.{earlier + 2}"
+    return f"{_SHELVES[action]}{len(alike) + 1}"
 
 
 def label_of(entry: Entry) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from inkprism.core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TRAIL = "audit.jsonl"
 _LINES_REMEMBERED = 10_000
 Entry = dict[str, Any]

@@ -12,18 +12,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
 
 from inkprism.app.cli import commands as command_modules
-from inkprism.app.cli.command import Answer
+from inkprism.app.cli.command import Answer, Parser
 from inkprism.app.cli.reading import add_reading_options, read_options
 from inkprism.core.errors import CancelledError, InputError, plain_message
 from inkprism.core.progress import Progress
 
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See “{self.prog} --help”.")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # loading the libraries makes about that many, and no garbage
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     as_json = "--json" in words
     # Idle BLAS threads otherwise spin for long enough to take a core from the work and from the window.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
-    atexit.register(gc.freeze)  # or Python would search every library for garbage before it exits
+    if arguments is None:  # as a program, and not when a script calls it
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # or Python would search every library for garbage before it exits
     try:
         options = _parse(words)
         with _terminal_progress() as progress:
@@ -49,32 +47,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
-    """Run a command. Inside a case, it counts as done only once it is recorded."""
+    """Run a command. Inside a case, a failure and whatever is exported are recorded too."""
     if not getattr(options, "case", None):
-        if getattr(options, "needs_output", False) and not options.out:
-            raise InputError("Say where the results go, with --out or --case.")
         return options.run(options, progress)
 
     from inkprism.app.casework.case import Case
-    from inkprism.app.workflows.cases import export_from, failures_recorded, keep_result
+    from inkprism.app.engine.filing import export_from, failures_recorded
 
     case, out = Case.open(options.case), getattr(options, "out", None)
-    filed: list[str] = []
-
-    def work() -> Answer:
-        answer: Answer = options.run(options, progress)
-        entries = [keep_result(case, result, progress.part(1, 1)) for result in answer.results]
-        filed.extend(str(case.folder / entry["folder"]) for entry in entries if entry["folder"])
-        return answer
-
-    with failures_recorded(case, options.command):
-        answer = export_from(case, [out] if out else [], work)
-    text = "\n".join([answer.text, *(f"Filed in {folder}" for folder in filed)])
-    return Answer(text, answer.record | {"filed": filed}, answer.exit_status)
+    with failures_recorded(case, options.command, [Path(word.split("=")[-1]) for word in options.words]):
+        return export_from(case, [out] if out else [], lambda: options.run(options, progress))
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
-    parser = _Parser(
+    parser = Parser(
         prog="inkprism",
         usage="inkprism [FILE ...]\n       inkprism COMMAND ...",
         description="Forensic document examination. Without a command, opens the window.",
@@ -83,18 +69,21 @@ def _parse(words: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="inkprism")
     for module in pkgutil.iter_modules(command_modules.__path__):
         importlib.import_module(f"{command_modules.__name__}.{module.name}").register(commands)
+    commands._choices_actions.sort(key=lambda line: line.dest.split()[0])  # --help lists families together
 
     for length in (2, 1):
         name = " ".join(words[:length])
         if name in commands.choices:
-            return parser.parse_args([name, *words[length:]], argparse.Namespace(command=name))
+            chosen, rest = commands.choices[name], words[length:]
+            rest = chosen.complete(rest) if chosen.complete else rest
+            return chosen.parse_intermixed_args(rest, argparse.Namespace(command=name, words=rest))
     if {"-h", "--help"} & set(words):
         parser.parse_args(["--help"])
     if "--version" in words:
         return argparse.Namespace(run=_version)
     if words and words[0].isalpha() and not Path(words[0]).exists():
         parser.error(f"“{words[0]}” is neither a command nor a file")
-    window = _Parser(prog="inkprism")
+    window = Parser(prog="inkprism")
     window.add_argument("files", nargs="*", type=Path)
     add_reading_options(window)
     window.set_defaults(run=_window)
@@ -138,7 +127,7 @@ def _terminal_progress() -> Iterator[Progress]:
 
 
 def _fail(error: Exception, as_json: bool) -> int:
-    from inkprism.app.workflows.outputs import OutputExistsError
+    from inkprism.app.engine.outputs import OutputExistsError
 
     message = plain_message(error)
     if isinstance(error, OutputExistsError):

@@ -1,7 +1,6 @@
 """The options of every command that reads a document."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,11 +52,8 @@ def read_options(options: argparse.Namespace) -> "ReadOptions":
     )
 
 
-def open_input(path: Path, options: argparse.Namespace, *, is_second: bool = False) -> "Cube":
+def open_input(path: Path, options: argparse.Namespace) -> "Cube":
     """Open a document named on the command line."""
     from inkprism.core.formats import open_cube
 
-    how = read_options(options)
-    if is_second and options.second_page is not None:
-        how = replace(how, page=options.second_page)
-    return open_cube(path, how)
+    return open_cube(path, read_options(options))

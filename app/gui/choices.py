@@ -5,14 +5,12 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QPushButton, QSizePolicy
 
+from inkprism.app.engine.document import Document
 from inkprism.app.gui.dialogs import ask_file, ask_folder
-from inkprism.app.gui.document import Document
 from inkprism.app.gui.theme import swatch
 from inkprism.app.gui.widgets import Choice, plain_tip
 from inkprism.app.gui.workspace import Workspace
 from inkprism.core.regions import Region
-
-INK_METHODS = (("Whitened (default)", "whitened"), ("Khan et al. (always splits)", "khan"))
 
 
 class PathChoice(QPushButton):
@@ -96,12 +94,10 @@ class RegionChoice(Choice):
     def region(self) -> Region | None:
         return self.chosen[1] if self.chosen else None
 
-    def choose(self, document: Document, region: Region) -> None:
-        """Choose a region, giving it back to its document if it is no longer there."""
-        if region not in document.regions:
-            document.add_region(region)
-            self._refill()
-        self.setCurrentIndex(self._entries.index((document, region)) + 1)
+    def choose(self, document: Document | None, region: Region | None) -> None:
+        """Choose a document's region of these shapes, under any name; or none, if it has none such."""
+        entry = (document, document.region_like(region)) if document and region else None
+        self.setCurrentIndex(next((n for n, one in enumerate(self._entries, 1) if one == entry), 0))
 
     def _refill(self) -> None:
         before, current = self.chosen, self._workspace.current

@@ -1,23 +1,26 @@
 """The questions that the window asks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
     QMessageBox,
+    QProgressDialog,
     QWidget,
 )
 
+from inkprism.app.engine.outputs import OutputExistsError, check_outputs
 from inkprism.app.gui.widgets import Text, column
-from inkprism.app.workflows.outputs import OutputExistsError, check_outputs
 from inkprism.core.formats import FILE_PATTERNS
 
 DOCUMENTS = f"Documents ({' '.join(FILE_PATTERNS)});;All files (*)"
+_POLL_MS = 20
+_UNNOTICED_MS = 300
 
 
 def ask_files(parent: QWidget, title: str, patterns: str = DOCUMENTS) -> list[Path]:
@@ -75,6 +78,48 @@ def confirm(parent: QWidget, question: str) -> bool:
     accepted = box.exec() == answers.Yes
     box.deleteLater()
     return accepted
+
+
+def confirm_discard(parent: QWidget, losses: Sequence[str]) -> bool:
+    """Ask whether unsaved work may be lost."""
+    answers = QMessageBox.StandardButton
+    text = "\n".join(["This would discard:", "", *(f"•  {loss}" for loss in losses)])
+    box = QMessageBox(QMessageBox.Icon.Warning, "Inkprism", text, answers.Discard | answers.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    if any("unsaved" in loss for loss in losses):
+        box.setInformativeText(
+            "To keep regions and results, export them, or start a case in the Report task."
+        )
+    box.button(answers.Discard).setText("Discard")
+    box.setDefaultButton(answers.Cancel)
+    accepted = box.exec() == answers.Discard
+    box.deleteLater()
+    return accepted
+
+
+def wait_while(parent: QWidget, activity: str, is_busy: Callable[[], bool]) -> bool:
+    """Keep the window drawn, but take no more work, until something is done or the user stops waiting."""
+    if not is_busy():
+        return True
+    loop, dialog = QEventLoop(), QProgressDialog(activity, "Keep working", 0, 0, parent)
+    dialog.setWindowTitle("Inkprism")
+    dialog.setWindowModality(Qt.WindowModality.WindowModal)
+    dialog.canceled.connect(loop.quit)
+    poll, briefly = QTimer(dialog, interval=_POLL_MS), QTimer(dialog, singleShot=True, interval=_UNNOTICED_MS)
+    poll.timeout.connect(lambda: None if is_busy() else loop.quit())
+    briefly.timeout.connect(loop.quit)
+    poll.start()
+    briefly.start()
+    loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    briefly.stop()
+    if is_busy():
+        dialog.show()
+        loop.exec()
+    poll.stop()
+    is_done = not dialog.wasCanceled()
+    dialog.reset()
+    dialog.deleteLater()
+    return is_done
 
 
 def ask(parent: QWidget, question: str, fields: QWidget) -> bool:

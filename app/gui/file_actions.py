@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from inkprism.app.engine.document import Document
+from inkprism.app.engine.filing import export_from
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.document import Document
-from inkprism.app.gui.jobs import Worker
+from inkprism.app.gui.jobs import Writer
 from inkprism.app.gui.viewer.viewer import Viewer
 from inkprism.app.gui.widgets import Choice
 from inkprism.app.gui.workspace import Opening, Workspace
-from inkprism.app.workflows.cases import export_from
-from inkprism.app.workflows.export import export_view, save_region, view_files
+from inkprism.app.workflows.views.export import export_view, save_region, view_files
 from inkprism.core.errors import InkprismError
 from inkprism.core.formats import AmbiguousFileError, ReadOptions
 from inkprism.core.progress import Progress
@@ -30,7 +31,7 @@ class FileActions(QObject):
     def __init__(self, window: QWidget, workspace: Workspace, viewer: Viewer) -> None:
         super().__init__(window)
         self._window, self._workspace, self._viewer = window, workspace, viewer
-        self.writer = Worker(self)
+        self.writer = Writer(self, workspace.session, workspace.post)
         workspace.ambiguous.connect(self._ask_how_to_read)
 
     def open_files(self) -> None:
@@ -58,6 +59,7 @@ class FileActions(QObject):
             if new is not old:
                 for region in old.regions:
                     new.add_region(region)
+                old.saved_regions.update(old.regions)  # they live on in the new one
                 self._workspace.close(old)
 
         try:
@@ -81,13 +83,15 @@ class FileActions(QObject):
                 self._workspace.report(error)
             else:
                 document.add_region(region)
+                document.saved_regions.add(region)
 
     def save_region(self) -> None:
-        region = self._workspace.current.selected_region if self._workspace.current else None
-        if region and (
-            path := dialogs.ask_save(self._window, "Save the region", f"{region.name}.json", _REGIONS)
-        ):
-            self._write([path], lambda _: save_region(region, path, force=True))
+        document = self._workspace.current
+        if not (document and (region := document.selected_region)):
+            return
+        if path := dialogs.ask_save(self._window, "Save the region", f"{region.name}.json", _REGIONS):
+            saved = partial(document.saved_regions.add, region)
+            self._write([path], lambda _: save_region(region, path, force=True), saved)
 
     def export_view(self) -> None:
         """Write what the viewer shows, at full resolution and as a figure."""
@@ -96,6 +100,7 @@ class FileActions(QObject):
             return
         cube, view, levels = document.cube, document.view, document.locked_levels
         overlay, curves = document.overlay if opacity else None, self._viewer.spectra.curves
+        sources = document.sources
         suggestion = f"{Path(cube.name).stem} {view.caption(cube)}.png"
         if path := dialogs.ask_save(self._window, "Export the view", suggestion, "Pictures (*.png)"):
             self._write(
@@ -108,6 +113,7 @@ class FileActions(QObject):
                     overlay=overlay,
                     opacity=opacity,
                     curves=curves,
+                    sources=sources,
                     force=True,
                     progress=progress,
                 ),
@@ -131,22 +137,23 @@ class FileActions(QObject):
         except InkprismError as error:
             self._workspace.report(error)
 
-    def _write(self, paths: list[Path], work: Callable[[Progress], object]) -> None:
+    def _write(
+        self, paths: list[Path], work: Callable[[Progress], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        workspace, case = self._workspace, self._workspace.session.case
+
+        def announce(said: object) -> None:
+            saved = f"Saved {', '.join(path.name for path in paths)} in {paths[0].parent}"
+            workspace.announced.emit(said if isinstance(said, str) else saved, "hint")
+            then()
+
         try:
-            if self.writer.busy:
-                raise InkprismError("An export is still being written. Try again in a moment.")
             if dialogs.may_write(self._window, paths):
-                saved = f"Saved {', '.join(path.name for path in paths)} in {paths[0].parent}"
-
-                def announce(said: object) -> None:
-                    self._workspace.announced.emit(said if isinstance(said, str) else saved, "hint")
-
-                case = self._workspace.case
                 self.writer.start(
-                    lambda p: export_from(case, paths, lambda: work(p)), announce, self._workspace.report
+                    lambda p: export_from(case, paths, partial(work, p)), announce, workspace.report
                 )
         except InkprismError as error:
-            self._workspace.report(error)
+            workspace.report(error)
 
     def _ask_how_to_read(self, opening: Opening, doubt: AmbiguousFileError) -> None:
         answers = Choice((label, None) for label, _ in doubt.choices)

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from inkprism.app.engine.session import Session
 from inkprism.core.errors import CancelledError
 from inkprism.core.progress import Progress
 
@@ -97,6 +98,48 @@ class Worker(QObject):
             self._current = None
             self.busy_changed.emit(False)
             ending()
+
+
+class Writer(QObject):
+    """Puts jobs in a session's queue of writes. Unlike a `Worker`'s, none takes the place of another."""
+
+    progressed = Signal(float, str)
+    busy_changed = Signal(bool)
+
+    def __init__(
+        self, parent: QObject, session: Session, post: Callable[[Callable[[], object]], None]
+    ) -> None:
+        super().__init__(parent)
+        self._session, self._post = session, post
+        self._jobs: list[Progress] = []
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def start(
+        self,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[Exception], object],
+    ) -> None:
+        """Queue `work`, then call `done` with its result or `failed` with its exception."""
+
+        def end(future: Future[T]) -> None:
+            self._jobs.remove(progress)
+            self.busy_changed.emit(self.busy)
+            error = future.exception()
+            failed(error) if isinstance(error, Exception) else done(future.result())
+
+        progress = Progress(lambda *step: self._post(partial(self.progressed.emit, *step)))
+        self._jobs.append(progress)
+        self._session.write(work, progress).add_done_callback(lambda future: self._post(partial(end, future)))
+        self.busy_changed.emit(True)
+
+    def cancel(self) -> None:
+        """Ask every job to stop. Each writes all of its files or none."""
+        for progress in self._jobs:
+            progress.cancel()
 
 
 def unless_cancelled(report: Callable[[Exception], object]) -> Callable[[Exception], object]:

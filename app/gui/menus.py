@@ -5,10 +5,11 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from inkprism.app.gui.document import Document
+from inkprism.app.engine.document import Document
 from inkprism.app.gui.viewer.controls import FALSE_COLOUR, ONE_BAND, TRUE_COLOUR
 
 if TYPE_CHECKING:
@@ -26,12 +27,13 @@ def add_menus(window: "MainWindow") -> None:
 
     def add(
         menu: QMenu, text: str, keys: str | _KEY, do: Callable[[], object], *, always: bool = False
-    ) -> None:
+    ) -> QAction:
         action = menu.addAction(text)
         action.setShortcuts(keys if isinstance(keys, _KEY) else [QKeySequence(key) for key in keys.split()])
         action.triggered.connect(lambda: do())
         if not always:
             need_a_document.append(action)
+        return action
 
     def on_document(do: Callable[[Document], object]) -> Callable[[], object]:
         return lambda: workspace.current and do(workspace.current)
@@ -64,7 +66,11 @@ def add_menus(window: "MainWindow") -> None:
     menu.addSeparator()
     menu.addActions(list(viewer.tool_bar.tools.values()))
     menu.addSeparator()
-    add(menu, "Re&move the selected region", "Del", window.sidebar.remove_region)
+    remove = add(menu, "Re&move the selected region", "Del", window.sidebar.remove_region)
+    # Elsewhere, Del belongs to whatever has the focus.
+    remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    for widget in (canvas, window.sidebar.regions):
+        widget.addAction(remove)
     add(menu, "&Save the selected region…", "", files.save_region)
     add(menu, "&Load regions…", "", files.load_regions)
 

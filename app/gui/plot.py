@@ -9,10 +9,10 @@ import pyqtgraph as pg
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QWidget
 
+from inkprism.app.figures.chart import Chart
+from inkprism.app.figures.overlays import Curve
 from inkprism.app.gui import theme
 from inkprism.app.gui.widgets import column
-from inkprism.app.workflows.chart import Chart
-from inkprism.app.workflows.views import Curve
 
 
 class LazyPlot(QWidget):

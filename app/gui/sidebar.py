@@ -5,12 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QWidget
 
+from inkprism.app.figures.views import value_title
 from inkprism.app.gui.file_actions import FileActions
 from inkprism.app.gui.theme import swatch
 from inkprism.app.gui.widgets import Fold, Text, column, group, icon_button, plain_tip, row
 from inkprism.app.gui.workspace import Workspace
-from inkprism.app.workflows.views import value_title
 from inkprism.core.cube import Cube, Kind
+from inkprism.core.words import counted
 
 
 class Sidebar(QWidget):
@@ -125,7 +126,7 @@ def _facts_of(cube: Cube) -> str:
     else:
         span = cube.wavelengths_nm
         where = "–".join(dict.fromkeys(f"{nm:.0f}" for nm in (span[0], span[-1]))) + " nm" if span else ""
-        lines.append(f"{cube.bands} band{'s' * (cube.bands > 1)}, {where or 'no wavelengths'}")
+        lines.append(f"{counted(cube.bands, 'band')}, {where or 'no wavelengths'}")
         lines.append(value_title(cube))
     lines.append(f"{cube.pixel_size_mm:.3g} mm a pixel" if cube.pixel_size_mm else "Scale unknown")
     return "\n\n".join(["\n".join(lines), *cube.notes])

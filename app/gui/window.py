@@ -20,10 +20,11 @@ from PySide6.QtWidgets import (
 )
 
 from inkprism.app.casework.trail import TRAIL
-from inkprism.app.gui import panels
+from inkprism.app.gui import dialogs, panels
 from inkprism.app.gui.file_actions import FileActions
 from inkprism.app.gui.jobs import Worker
 from inkprism.app.gui.menus import add_menus
+from inkprism.app.gui.other_panel import OtherPanel
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.inks import InksPanel
 from inkprism.app.gui.sidebar import Sidebar
@@ -36,6 +37,7 @@ from inkprism.core.formats.finding import holds_several_documents
 
 _STATUS_MS = 8000
 _COLLECT_MS = 100  # often, so that each time is brief
+_COLLECT_AFTER = (700, 10, 10)  # new objects, then collections of each younger generation
 _MOST_ERRORS_SHOWN = 4
 
 
@@ -86,10 +88,10 @@ class MainWindow(QMainWindow):
         self.setMenuWidget(header)
         # Filled last, since Qt styles a widget anew each time that its ancestors change.
         self._centre.addWidget(self.viewer)
-        for kind in _panel_kinds():
-            workspace.panels[kind.title] = panel = kind(workspace)
+        for panel in _make_panels(workspace):
+            workspace.panels[panel.title] = panel
             self._panels.addWidget(panel)
-            self.tasks.addTab(kind.title)
+            self.tasks.addTab(panel.title)
         self.readout = QLabel()
         self.statusBar().addPermanentWidget(self.readout)
         self.statusBar().setSizeGripEnabled(False)
@@ -130,7 +132,7 @@ class MainWindow(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether any background work is running."""
-        return any(worker.busy for worker in self.findChildren(Worker))
+        return self.workspace.is_writing or any(worker.busy for worker in self.findChildren(Worker))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -143,6 +145,9 @@ class MainWindow(QMainWindow):
             self.open_files(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_quit():
+            event.ignore()
+            return
         settings = self.workspace.settings
         settings.setValue("geometry", self.saveGeometry())
         settings.setValue("columns", self._splitter.saveState())
@@ -153,9 +158,15 @@ class MainWindow(QMainWindow):
             worker.cancel()
         for worker in workers:
             worker.stop()
-        self.workspace.shut_down()
+        self.workspace.session.shut_down(discard=True)
         settings.setValue("rows", self.viewer.saveState())  # as it is without a document
         super().closeEvent(event)
+
+    def _may_quit(self) -> bool:
+        if not self.workspace.finish_writing():
+            return False
+        losses = self.workspace.session.unsaved(ending=True)
+        return not losses or dialogs.confirm_discard(self, losses)
 
     def _welcome(self) -> QWidget:
         logo = QLabel(pixmap=icon("inkprism").pixmap(72, 72))
@@ -188,8 +199,8 @@ class MainWindow(QMainWindow):
         """Python would otherwise collect on any thread, and Qt objects may die only on this one."""
 
         def collect() -> None:
-            counts, limits = gc.get_count(), gc.get_threshold()
-            due = [generation for generation in range(3) if counts[generation] > limits[generation]]
+            counts = gc.get_count()
+            due = [generation for generation in range(3) if counts[generation] > _COLLECT_AFTER[generation]]
             # The oldest generation takes a noticeable time, so it waits until the user is elsewhere.
             if 2 in due and (self.isActiveWindow() or self.busy):
                 due.remove(2)
@@ -226,9 +237,11 @@ class MainWindow(QMainWindow):
         self._banner.hide()
 
 
-def _panel_kinds() -> list[type[Panel]]:
+def _make_panels(workspace: Workspace) -> list[Panel]:
     names = (f"{panels.__name__}.{module.name}" for module in pkgutil.iter_modules(panels.__path__))
     modules = map(importlib.import_module, names)
-    return sorted(
-        (module.PANEL for module in modules if hasattr(module, "PANEL")), key=lambda kind: kind.order
-    )
+    made = [module.PANEL(workspace) for module in modules if hasattr(module, "PANEL")]
+    offered = {name for panel in made for name in panel.operations}
+    if others := [name for name in workspace.session.catalogue if name not in offered]:
+        made.append(OtherPanel(workspace, others))
+    return sorted(made, key=lambda panel: panel.order)

@@ -1,21 +1,24 @@
-"""The open documents, as panels and the viewer see them."""
+"""The session as widgets see it: through Qt signals, with a current document and the questions to ask."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from uuid import uuid4
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtWidgets import QWidget
 
-from inkprism.app.casework.case import Case
-from inkprism.app.gui.document import Document
+from inkprism.app.engine.document import Document
+from inkprism.app.engine.session import Session, UnsavedWorkError
+from inkprism.app.figures.views import View
+from inkprism.app.gui import dialogs
 from inkprism.app.gui.jobs import Worker
-from inkprism.app.workflows.views import View
+from inkprism.app.workflows import CATALOGUE
 from inkprism.core.cube import Cube
 from inkprism.core.errors import plain_message
-from inkprism.core.formats import AmbiguousFileError, ReadOptions, open_cube
+from inkprism.core.formats import AmbiguousFileError, ReadOptions
 
 _RECENT_FILES = 10
 
@@ -47,35 +50,58 @@ class Opening:
 
 
 class Workspace(QObject):
-    """The documents of one window. Panels reach the rest of the window only through it."""
+    """Relays one `Session`. Panels reach the rest of the window only through it."""
 
     documents_changed = Signal()
     current_changed = Signal()
     appearance_changed = Signal()  # of the current document, or of the comparison
     regions_changed = Signal()  # of the current document
-    closed = Signal(Document)
+    results_changed = Signal()
+    closed = Signal(object)  # a document
+    cleared = Signal()  # every document was closed, with any case
     announced = Signal(str, str)  # a message, and the role of the label that shows it
     ambiguous = Signal(Opening, AmbiguousFileError)
     collection_dropped = Signal(Path)  # a folder of several documents
-    closing = Signal()
     case_dropped = Signal(Path)
-    case_changed = Signal()  # which case is open, or what it holds
+    case_switched = Signal()
+    written = Signal()  # the case may hold more
     task_wanted = Signal(str)
     tool_wanted = Signal(str)
     wipe_wanted = Signal(float)  # at this column of the page
+    _posted = Signal()
 
-    def __init__(self, settings: QSettings, parent: QObject) -> None:
-        super().__init__(parent)
-        self.settings = settings
-        self.documents: list[Document] = []
+    def __init__(self, settings: QSettings, window: QWidget) -> None:
+        super().__init__(window)
+        self.settings, self._window = settings, window
+        self.session = session = Session(CATALOGUE, self.post)
         self.current: Document | None = None
         self.comparing = Comparing.OFF
         self.pin: Pin | None = None
-        self.case: Case | None = None
         self.panels: dict[str, QObject] = {}
         self.opener = Worker(self)
         self._waiting: list[Opening] = []
-        self._scratch = TemporaryDirectory(prefix="inkprism-", ignore_cleanup_errors=True)
+        self._calls: deque[Callable[[], object]] = deque()
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        session.documents_changed.connect(self.documents_changed.emit)
+        session.results_changed.connect(self.results_changed.emit)
+        session.case_switched.connect(self._follow_case)
+        session.written.connect(self.written.emit)
+        session.failed.connect(self._report_unsaved)
+        session.closed.connect(self._forget)
+        session.cleared.connect(self._stop_opening)
+
+    @property
+    def documents(self) -> list[Document]:
+        return self.session.documents
+
+    @property
+    def is_writing(self) -> bool:
+        return self.session.writes.busy or bool(self._calls)
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have the window's thread make a call."""
+        self._calls.append(call)
+        self._posted.emit()
 
     def open(
         self, path: Path, options: ReadOptions | None = None, then: Callable[[Document], object] | None = None
@@ -90,41 +116,41 @@ class Workspace(QObject):
 
     def add(self, cube: Cube) -> Document:
         """List a cube as a document, unless the same files are open already, and make it current."""
-        document = next((d for d in self.documents if d.cube.is_read_like(cube)), None)
-        if document is None:
-            self.documents.append(document := Document(cube))
-            self.documents_changed.emit()
+        document = self.session.add(cube)
         self.activate(document)
         return document
-
-    def document_of(self, cube: Cube) -> Document | None:
-        """Return the open document that shows these very pixels."""
-        return next((document for document in self.documents if document.cube is cube), None)
 
     def activate(self, document: Document | None) -> None:
         if document is self.current:
             return
         if self.current:
-            self.current.appearance_changed.disconnect(self.appearance_changed)
-            self.current.regions_changed.disconnect(self.regions_changed)
+            self.current.appearance_changed.disconnect_all()
+            self.current.regions_changed.disconnect_all()
         self.current = document
         if document:
-            document.appearance_changed.connect(self.appearance_changed)
-            document.regions_changed.connect(self.regions_changed)
+            document.appearance_changed.connect(self.appearance_changed.emit)
+            document.regions_changed.connect(self.regions_changed.emit)
         for signal in (self.current_changed, self.appearance_changed, self.regions_changed):
             signal.emit()
 
-    def close(self, document: Document) -> None:
-        if document not in self.documents:
-            return
-        position = self.documents.index(document)
-        self.documents.remove(document)
-        if self.pin and self.pin.document is document:
-            self.compare(Comparing.OFF)
-        self.documents_changed.emit()
-        if document is self.current:
-            self.activate(self.documents[min(position, len(self.documents) - 1)] if self.documents else None)
-        self.closed.emit(document)
+    def close(self, document: Document) -> bool:
+        """Close a document, unless the user would rather keep what is unsaved on it."""
+        return self.unless_kept(partial(self.session.close, document))
+
+    def unless_kept(self, act: Callable[..., object]) -> bool:
+        """Do what takes ``discard``, asking first if it would lose work. Return whether it was done."""
+        try:
+            act(discard=False)
+        except UnsavedWorkError as unsaved:
+            if not dialogs.confirm_discard(self._window, unsaved.losses):
+                return False
+            act(discard=True)
+        return True
+
+    def finish_writing(self) -> bool:
+        """Wait for every write, with the window alive. Return False if the user would rather not wait."""
+        self.session.save_pending()
+        return dialogs.wait_while(self._window, "Finishing what is being written…", lambda: self.is_writing)
 
     def compare(self, comparing: Comparing, pin: Pin | None = None) -> None:
         """Show a second view, linked to the first: `pin`, else the one pinned, else the current one."""
@@ -139,19 +165,34 @@ class Workspace(QObject):
         """Show a failure that belongs to no panel."""
         self.announced.emit(plain_message(error), "error")
 
-    def new_scratch(self) -> Path:
-        """Return an unused path for an example or a draft, which is removed when the window closes."""
-        return Path(self._scratch.name, uuid4().hex)
-
     @property
     def recent_files(self) -> list[Path]:
         return [Path(name) for name in self.settings.value("recent", [], list)]  # type: ignore[attr-defined]
 
-    def shut_down(self) -> None:
-        self.closing.emit()
-        for document in list(self.documents):
-            self.close(document)
-        self._scratch.cleanup()
+    def _call(self) -> None:
+        if self._calls:
+            self._calls.popleft()()
+
+    def _report_unsaved(self, error: Exception) -> None:
+        advice = "It is tried again before the case is reported or closed."
+        self.announced.emit(f"A change was not saved in the case. {plain_message(error)} {advice}", "error")
+
+    def _forget(self, document: Document) -> None:
+        if self.pin and self.pin.document is document:
+            self.compare(Comparing.OFF)
+        if document is self.current:
+            self.activate(self.documents[-1] if self.documents else None)
+        self.closed.emit(document)
+
+    def _stop_opening(self) -> None:
+        self._waiting.clear()
+        self.opener.abandon()
+        self.cleared.emit()
+
+    def _follow_case(self) -> None:
+        if self.current is None and self.documents:
+            self.activate(self.documents[0])
+        self.case_switched.emit()
 
     def _open_next(self) -> None:
         if self.opener.busy or not self._waiting:
@@ -172,9 +213,9 @@ class Workspace(QObject):
                 self.report(error)
             self._open_next()
 
-        self.opener.start(lambda _: open_cube(opening.path, opening.options), opened, failed)
+        self.opener.start(self.session.reading(opening.path, opening.options), opened, failed)
 
     def _remember(self, path: Path) -> None:
-        if not path.is_relative_to(self._scratch.name):
+        if not self.session.is_scratch(path):
             recent = dict.fromkeys([path.absolute(), *self.recent_files])
             self.settings.setValue("recent", [str(name) for name in recent][:_RECENT_FILES])

@@ -46,6 +46,11 @@ def open_cube(path: str | Path, options: ReadOptions = ReadOptions()) -> Cube:  
     options
         What the file leaves unsaid.
 
+    Returns
+    -------
+    Cube
+        A lazy handle: a large file's pixels are read only when they are asked for.
+
     Raises
     ------
     AmbiguousFileError

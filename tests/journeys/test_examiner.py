@@ -1,9 +1,8 @@
 from inkprism.app.casework.case import Case
-from inkprism.app.workflows.examples import writer_example
 from inkprism.core.regions import Tool
 
 
-def test_from_both_sides_of_a_cheque_to_a_report_that_replays(user, tmp_path):
+def test_from_both_sides_of_a_cheque_to_a_report_that_replays(user, tmp_path, writer_files):
     workspace, capture = user.window.workspace, user.task("Capture")
     capture.scene.setCurrentIndex(capture.scene.findData("thin-cheque-back"))
     user.click(capture.capture_button)
@@ -31,7 +30,7 @@ def test_from_both_sides_of_a_cheque_to_a_report_that_replays(user, tmp_path):
     assert "were distinguished" in inks.finding.text()
 
     writers = user.task("Writers")
-    writers.use_gallery(writer_example(tmp_path / "writers")[0])
+    writers.use_gallery(writer_files[0])
     user.wait()
     writers.ink.setValue(1)
     user.click(writers.identify_button)

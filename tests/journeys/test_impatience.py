@@ -42,7 +42,7 @@ def test_closing_during_a_capture_keeps_the_finished_bands(user, tmp_path):
 def _as_code_model(panel, path):
     panel.model.choose(path)
     panel.template.choose(path)
-    panel.check()
+    panel.checking.run()
 
 
 WRONG_USES = {

@@ -1,10 +1,12 @@
-from inkprism.app.workflows import rigs
+from inkprism.app.workflows.rig import choosing
 from inkprism.drivers.simulated import InstantClock, simulated_rig
 from inkprism.drivers.simulated.faults import Fault
 
 
 def test_calibrating_past_a_clipped_patch_and_a_pulled_cable(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(rigs, "simulated_rig", lambda scene, size: simulated_rig(scene, size, InstantClock()))
+    monkeypatch.setattr(
+        choosing, "simulated_rig", lambda scene, size: simulated_rig(scene, size, InstantClock())
+    )
     panel = user.task("Calibrate")
     user.qtbot.keyClicks(panel.bands, "440:720:40")
     with user.qtbot.waitSignal(panel.live.frame_shown, timeout=60_000):

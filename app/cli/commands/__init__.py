@@ -1,1 +1,1 @@
-"""One module per command. Each has ``register(commands)`` and imports heavy code only when run."""
+"""The commands. Each module has ``register(commands)`` and imports heavy code only when run."""

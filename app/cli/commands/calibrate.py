@@ -12,8 +12,8 @@ from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
 
 if TYPE_CHECKING:
-    from inkprism.app.workflows.calibration import Bench
-    from inkprism.app.workflows.calibration_checks import ReferenceChart
+    from inkprism.app.workflows.calibrate.bench import Bench
+    from inkprism.app.workflows.calibrate.checks import ReferenceChart
     from inkprism.core.calibration import Box
 
 _BOX = "X,Y,WIDTH,HEIGHT"
@@ -45,10 +45,10 @@ def register(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.calibration import CAPPED, INSTRUCTIONS, Bench, parse_exposures
-    from inkprism.app.workflows.calibration_checks import check_card, check_chart
-    from inkprism.app.workflows.outputs import check_outputs
-    from inkprism.app.workflows.rigs import make_rig
+    from inkprism.app.engine.outputs import check_outputs
+    from inkprism.app.workflows.calibrate.bench import CAPPED, INSTRUCTIONS, Bench, parse_exposures
+    from inkprism.app.workflows.calibrate.checks import check_card, check_chart
+    from inkprism.app.workflows.rig.choosing import make_rig
     from inkprism.core.formats.certificate import white_reflectance
     from inkprism.drivers.simulated import SimulatedRig, materials
     from inkprism.drivers.simulated.devices import DEFAULT_SIZE, SPEC
@@ -106,7 +106,7 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
 
 
 def _references(options: argparse.Namespace, bench: "Bench") -> tuple["ReferenceChart | None", "Box | None"]:
-    from inkprism.app.workflows.calibration_checks import ReferenceChart, simulated_references
+    from inkprism.app.workflows.calibrate.checks import ReferenceChart, simulated_references
     from inkprism.core.formats.certificate import read_certificate
 
     chart, card = simulated_references(bench) if options.simulate else (None, None)
@@ -117,7 +117,7 @@ def _references(options: argparse.Namespace, bench: "Bench") -> tuple["Reference
 
 
 def _box(text: str | None, bench: "Bench") -> "Box | None":
-    from inkprism.app.workflows.calibration import box_of
+    from inkprism.app.workflows.calibrate.bench import box_of
     from inkprism.core.regions import parse_region
 
     return box_of(parse_region(text), bench.setup.page_shape) if text else None

@@ -3,11 +3,15 @@
 import argparse
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
+
+if TYPE_CHECKING:
+    from inkprism.app.workflows.capture import CaptureResult
 
 
 def register(commands: Commands) -> None:
@@ -55,22 +59,31 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
-    if options.file:
-        return _capture(options.file, options, progress)
     if not options.case:
-        raise InputError("Name the capture, such as page.h5, or give --case.")
+        if not options.file:
+            raise InputError("Name the capture, such as page.h5, or give --case.")
+        return _answer(_capture(options.file, options, progress), options.file)
 
     from inkprism.app.casework.case import Case
-    from inkprism.app.workflows.cases import capture_place, keep_result
+    from inkprism.app.engine.exhibits import keep_capture, keeping_unfinished, scratch_in
+    from inkprism.core.formats import open_cube
 
     case = Case.open(options.case)
-    with capture_place(case, f"{options.scene or 'capture'}.h5") as path:
-        answer = _capture(path, options, progress)
-        kept = case.path_of(keep_result(case, answer.results[0])["details"]["exhibit"])
-    return Answer(answer.text.replace(str(path), str(kept)), answer.record | {"file": str(kept)})
+    with scratch_in(case) as folder:
+        path = options.file or folder / f"{options.scene or 'capture'}.h5"
+        with keeping_unfinished(case, path):
+            result = _capture(path, options, progress)
+        name = keep_capture(case, open_cube(path), result.to_record())
+    return _answer(result, options.file or case.path_of(name))
 
 
-def _capture(path: Path, options: argparse.Namespace, progress: Progress) -> Answer:
+def _answer(result: "CaptureResult", path: Path) -> Answer:
+    timings = {name: getattr(result, name) for name in ("seconds", "device_seconds", "metering_seconds")}
+    lines = (result.finding, *result.warnings, f"Swept in {result.seconds:.2f} s, and saved as {path}")
+    return Answer("\n".join(lines), result.to_record() | timings | {"file": str(path)})
+
+
+def _capture(path: Path, options: argparse.Namespace, progress: Progress) -> "CaptureResult":
     if not (options.simulate or options.profile):
         raise InputError("Choose a rig: --profile FILE for a calibrated one, or --simulate.")
     if options.no_patch and not options.profile:
@@ -78,9 +91,9 @@ def _capture(path: Path, options: argparse.Namespace, progress: Progress) -> Ans
     if path.suffix.lower() not in (".h5", ".hdf5"):
         raise InputError(f"{path}: a capture is an HDF5 file, so its name must end in .h5.")
 
+    from inkprism.app.engine.outputs import check_outputs
     from inkprism.app.workflows.capture import capture, capture_simulated
-    from inkprism.app.workflows.outputs import check_outputs
-    from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, QUICK_BANDS_NM, make_rig
+    from inkprism.app.workflows.rig.choosing import DEFAULT_BANDS_NM, QUICK_BANDS_NM, make_rig
     from inkprism.core.formats.profile import load_profile
     from inkprism.drivers.simulated.devices import DEFAULT_SIZE
 
@@ -95,24 +108,21 @@ def _capture(path: Path, options: argparse.Namespace, progress: Progress) -> Ans
                 f"{options.profile} is for a real rig; leave out --simulate, --scene and --size."
             )
         size = options.size or profile.setup.page_shape[::-1]
-        result = capture(
+        rig = make_rig(profile.filter_spec, profile.camera_spec, size, scene)
+        return capture(
             path,
             profile,
             bands,
-            rig=make_rig(profile.filter_spec, profile.camera_spec, size, scene),
+            rig=rig,
             patch_in_view=not options.no_patch,
             progress=progress,
             force=options.force,
         )
-    else:
-        result = capture_simulated(
-            path,
-            scene,
-            size=options.size or DEFAULT_SIZE,
-            wavelengths_nm=bands or DEFAULT_BANDS_NM,
-            progress=progress,
-            force=options.force,
-        )
-    timings = {name: getattr(result, name) for name in ("seconds", "device_seconds", "metering_seconds")}
-    lines = (result.finding, *result.warnings, f"Swept in {result.seconds:.2f} s, and saved as {result.path}")
-    return Answer("\n".join(lines), result.to_record() | timings, results=[result])
+    return capture_simulated(
+        path,
+        scene,
+        size=options.size or DEFAULT_SIZE,
+        wavelengths_nm=bands or DEFAULT_BANDS_NM,
+        progress=progress,
+        force=options.force,
+    )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from inkprism.app.cli.command import Answer, Commands, Run, add_command, add_force_option
 from inkprism.app.cli.reading import add_reading_options, read_options
+from inkprism.app.workflows import CATALOGUE
 from inkprism.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def register(commands: Commands) -> None:
         new.add_argument(f"--{name}", metavar="TEXT", required=name in ("title", "examiner"))
         change.add_argument(f"--{name}", metavar="TEXT")
 
-    parser = command("add", "copy exhibits into a case", _add)
+    parser = command("add", "copy exhibits into a case, or amend their description", _add)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--sheet", metavar="TEXT", help="which page of the document it is")
     parser.add_argument("--side", choices=("front", "back"))
@@ -46,7 +47,17 @@ def register(commands: Commands) -> None:
     command("show", "list a case's exhibits and results", _show, writes=False)
     parser = command("verify", "find changed, missing and unlisted files", _verify, writes=False)
     parser.add_argument("--hash", "--last-hash", metavar="HASH", help="the last hash, as printed on a report")
-    command("replay", "compute every result again", _replay, writes=False)
+    parser = command("replay", "compute every result again", _replay, writes=False)
+    parser.add_argument(
+        "--with",
+        dest="secrets",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="secret files that the case does not hold, such as a code's template",
+    )
     parser = command("report", "write the report", _report)
     parser.add_argument("pdf", type=Path, metavar="OUT.pdf")
     parser.add_argument("--figures", metavar="R2,R1", help="the results to show in full, in order")
@@ -74,34 +85,47 @@ def _set(options: argparse.Namespace, progress: Progress) -> Answer:
 
 
 def _add(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.cases import add_exhibit
+    from inkprism.app.engine.exhibits import add_exhibit
 
-    about = {"page": options.sheet, "side": options.side, "condition": options.condition}
-    names = [add_exhibit(_open(options), path, read_options(options), **about) for path in options.files]
-    return Answer("\n".join(names), {"exhibits": names})
+    case, about = (
+        _open(options),
+        {"page": options.sheet, "side": options.side, "condition": options.condition},
+    )
+    names, lines = [], []
+    for path in options.files:
+        before = len(case.entries())
+        names.append(add_exhibit(case, path, read_options(options), **about))
+        actions = {entry["action"] for entry in case.entries()[before:]}
+        amended = "its description is amended" if "description" in actions else "nothing is changed"
+        lines.append(
+            names[-1] if actions & {"exhibit", "regions"} else f"{names[-1]} (an exhibit already; {amended})"
+        )
+    return Answer("\n".join(lines), {"exhibits": names})
 
 
 def _note(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.cases import add_note
+    from inkprism.app.engine.exhibits import add_note
 
     add_note(_open(options), options.text, options.exhibit, is_transcription=options.transcription)
     return Answer("Recorded.", {"text": options.text})
 
 
 def _pages(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.cases import open_exhibits
-    from inkprism.app.workflows.pages import compare_pages
+    from inkprism.app.cli.commands.examinations import answer_for, examine
+    from inkprism.app.engine.exhibits import open_exhibits
+    from inkprism.app.workflows.inks.pages import PAGES, PagesRequest
 
-    matrix = compare_pages(list(open_exhibits(_open(options))), progress)
-    return Answer(matrix.finding, matrix.to_record(), results=[matrix])
+    case = _open(options)
+    return answer_for(*examine(PAGES, PagesRequest(pages=tuple(open_exhibits(case))), case, None, progress))
 
 
 def _show(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.casework.case import label_of, title_of
+    from inkprism.app.engine.filed import filed_results
 
     case = _open(options)
     exhibits = {label_of(entry): title_of(entry) for entry in case.entries("exhibit")}
-    results = {label_of(entry): entry["details"]["record"]["finding"] for entry in case.entries("result")}
+    results = {filed.label: filed.record["finding"] for filed in filed_results(case)}
     lines = [case.details()["title"], *(f"{label}  {text}" for label, text in (exhibits | results).items())]
     return Answer("\n".join(lines), case.details() | {"exhibits": exhibits, "results": results})
 
@@ -115,25 +139,27 @@ def _verify(options: argparse.Namespace, progress: Progress) -> Answer:
 
 def _replay(options: argparse.Namespace, progress: Progress) -> Answer:
     from inkprism.app.casework.trail import BrokenTrailError
-    from inkprism.app.workflows.replay import replay_case
+    from inkprism.app.engine.replay import Status, replay_case
 
     try:
-        results = replay_case(_open(options), progress)
+        results = replay_case(_open(options), CATALOGUE, options.secrets, progress)
     except BrokenTrailError as error:
         return Answer(str(error), {"error": str(error)}, 1)
-    text = "\n".join(result.finding for result in results) or "The case has no results."
-    return Answer(
-        text, {"results": [vars(result) for result in results]}, int(any(r.differences for r in results))
-    )
+    lines = [result.finding for result in results] or ["The case has no results."]
+    if any(result.needs for result in results):
+        lines.append("Give that very file with --with FILE; it is known by its hash, not by its name.")
+    differs = any(result.status is Status.DIFFERS for result in results)
+    return Answer("\n".join(lines), {"results": [vars(result) for result in results]}, int(differs))
 
 
 def _report(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.reports import choose_figures, issue_report
+    from inkprism.app.engine.filed import choose_figures
+    from inkprism.app.engine.reports import issue_report
 
     case = _open(options)
     if options.figures is not None:
         choose_figures(case, options.figures.upper().replace(",", " ").split())
-    issue_report(case, options.pdf, force=options.force, progress=progress)
+    issue_report(case, CATALOGUE, options.pdf, force=options.force, progress=progress)
     return Answer(
         f"Wrote {options.pdf}", {"file": str(options.pdf), "last_hash": case.entries()[-1]["previous"]}
     )

@@ -1,12 +1,11 @@
-"""``inkprism codes``."""
+"""``inkprism codes generate``, ``enrol`` and ``plan``."""
 
 import argparse
 import sys
 from getpass import getpass
 from pathlib import Path
 
-from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option, add_output_options
-from inkprism.app.cli.reading import add_reading_options, open_input
+from inkprism.app.cli.command import Answer, Commands, add_command, add_force_option
 from inkprism.core.progress import Progress
 
 
@@ -32,15 +31,6 @@ def register(commands: Commands) -> None:
     parser.add_argument("--copies", type=Path, metavar="DIR", help="known copies, named alike")
     add_force_option(parser)
 
-    parser = add_command(commands, "codes check", "check questioned prints against a model", _check)
-    parser.add_argument("model", type=Path, metavar="MODEL.h5")
-    parser.add_argument("template", type=Path, metavar="TEMPLATE")
-    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
-    parser.add_argument("--method", default="default", metavar="NAME", help="default, or iid: the paper's")
-    parser.add_argument("--region", help="look only here: a saved region, or X,Y,WIDTH,HEIGHT in pixels")
-    add_reading_options(parser)
-    add_output_options(parser)
-
     parser = add_command(commands, "codes plan", "say how many dots the paper's model needs", _plan)
     parser.add_argument("--alpha", type=float, default=1e-16, help="the share of originals rejected (1e-16)")
     parser.add_argument("--beta", type=float, default=1e-6, help="the share of copies accepted (1e-6)")
@@ -51,7 +41,7 @@ def register(commands: Commands) -> None:
 
 
 def _generate(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.codes import generate_code
+    from inkprism.app.workflows.codes.templates import generate_code
 
     key = options.key or (
         getpass("Secret key: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
@@ -62,36 +52,18 @@ def _generate(options: argparse.Namespace, progress: Progress) -> Answer:
 
 
 def _enrol(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.casework.code_findings import model_rates
-    from inkprism.app.workflows.codes import enrol_codes
+    from inkprism.app.workflows.codes.enrol import enrol_codes
+    from inkprism.app.workflows.codes.wording import Enrolled
 
     folders = options.templates, options.originals, options.copies
     model, left_out = enrol_codes(options.model, *folders, force=options.force, progress=progress)
     record = {"originals": len(model.genuine), "copies": len(model.copies), "threshold": model.threshold}
-    lines = [model_rates(model), *left_out, f"Saved as {options.model}"]
+    lines = [Enrolled.of(model).error_rates, *left_out, f"Saved as {options.model}"]
     return Answer("\n".join(lines), record | {"error_rates": lines[0], "left_out": left_out})
 
 
-def _check(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.codes import examine_code, export_code
-    from inkprism.app.workflows.outputs import folders_for
-    from inkprism.core.regions import parse_region
-
-    region, lines, records, results = parse_region(options.region) if options.region else None, [], [], []
-    for path, folder in zip(options.images, folders_for(options.images, options.out), strict=True):
-        found = examine_code(
-            options.model, options.template, open_input(path, options), options.method, region, progress
-        )
-        if folder:
-            export_code(found, folder, force=options.force)
-        lines.append(f"{path}: {'Simulated data. ' * found.provenance.simulated}{found.finding}")
-        results.append(found)
-        records.append(found.to_record() | {"file": str(path)})
-    return Answer("\n".join([*lines, found.rates]), {"results": records}, results=results)
-
-
 def _plan(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.code_plan import COPY, ORIGINAL, parse_channel, plan_code
+    from inkprism.app.workflows.codes.plan import COPY, ORIGINAL, parse_channel, plan_code
 
     original, copy = (
         parse_channel(text, options.family) for text in (options.original or ORIGINAL, options.copy or COPY)

@@ -11,7 +11,7 @@ from inkprism.core.progress import Progress
 def register(commands: Commands) -> None:
     """Add the command."""
     parser = add_command(
-        commands, "convert", "Save a document as HDF5, ENVI, TIFF or NumPy, without loss.", _run
+        commands, "convert", "save a document as HDF5, ENVI, TIFF or NumPy, without loss", _run
     )
     parser.add_argument("source", type=Path, metavar="SOURCE")
     parser.add_argument("out", type=Path, metavar="OUT", help="ending in .h5, .hdr, .tif or .npy")
@@ -33,6 +33,6 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
         "simulated": cube.simulated,
         "complete": cube.complete,
         "left_behind": conversion.left_behind,
-        "provenance": conversion.provenance.to_record(),
+        "provenance": conversion.provenance.to_record({"format": options.out.suffix.lower()}),
     }
     return Answer("\n".join([conversion.summary, *(f"Note: {note}" for note in cube.notes)]), record)

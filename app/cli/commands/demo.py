@@ -20,17 +20,17 @@ def register(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.demo import demo_folder, run_demo
+    from inkprism.app.workflows.examples.demo import demo_folder, run_demo
 
     folder = demo_folder(options.out, force=options.force)
     if not options.json and _can_show_window():
         from inkprism.app.gui.launch import run_window
 
         return Answer("", {}, run_window(lambda window: window.demonstrate(folder, force=options.force)))
-    examination = run_demo(folder, force=options.force, progress=progress)
-    lines = ["Simulated data.", examination.finding, *examination.details, f"See {folder / 'figure.png'}."]
-    where = {"out": str(folder), "capture": str(examination.cube.files[0])}
-    return Answer("\n".join(lines), examination.to_record() | where)
+    result = run_demo(folder, force=options.force, progress=progress)
+    lines = ["Simulated data.", result.finding, *result.remarks, f"See {folder / 'figure.png'}."]
+    where = {"out": str(folder), "capture": str(result.request.document.files[0])}
+    return Answer("\n".join(lines), result.to_record() | where)
 
 
 def _can_show_window() -> bool:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    parser = add_command(commands, "info", "Describe a cube, a picture or a folder of band images.", _run)
+    parser = add_command(commands, "info", "describe a cube, a picture or a folder of band images", _run)
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--verify", action="store_true", help="also read every pixel, to find damage")
     add_reading_options(parser)
@@ -55,9 +55,12 @@ def _description(cube: "Cube", is_verified: bool) -> str:
     }
     width = max(map(len, facts))
     lines = [f"{name:<{width}}  {value}" for name, value in facts.items()]
-    lines += ["Simulated data."] * cube.simulated
-    lines += ["Incomplete: it holds only the bands that were finished."] * (not cube.complete)
-    lines += ["Every pixel can be read."] * is_verified
+    remarks = {
+        "Simulated data.": cube.simulated,
+        "Incomplete: it holds only the bands that were finished.": not cube.complete,
+        "Every pixel can be read.": is_verified,
+    }
+    lines += [remark for remark, holds in remarks.items() if holds]
     lines += [f"Note: {note}" for note in cube.notes]
     # A file's own text must not steer the terminal.
     return "\n  ".join("".join(c if c.isprintable() else " " for c in line) for line in [cube.name, *lines])

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace, progress: Progress) -> Answer:
-    from inkprism.app.workflows.devices import tune_filter
+    from inkprism.app.workflows.rig.devices import tune_filter
 
     wavelength_nm, *others = parse_wavelengths(options.wavelength)
     if others:

@@ -1,25 +1,32 @@
-"""The Batch task: one analysis over many files."""
+"""The Batch task: one examination over many files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem
 
-from inkprism.analysis.inks import InkParameters
+from inkprism.app.engine.batch import Batch, run_batch
+from inkprism.app.engine.batch_jobs import TABLE_SUFFIXES, needs_table, table_help
+from inkprism.app.engine.batch_summary import BatchResult, Row
+from inkprism.app.engine.filing import export_from
+from inkprism.app.engine.request import Role
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.choices import INK_METHODS, RegionChoice
 from inkprism.app.gui.panel import Panel
-from inkprism.app.gui.widgets import Choice, Fold, Text, button, form, plain_tip, row
-from inkprism.app.workflows.batch import ANALYSES, BatchResult, BatchSettings, run_batch
-from inkprism.app.workflows.cases import export_from
-from inkprism.core.formats import ReadOptions
+from inkprism.app.gui.request_form import RequestForm
+from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, plain_tip, row
+from inkprism.core.errors import InputError
+from inkprism.core.formats import FILE_PATTERNS, ReadOptions
 from inkprism.core.formats.finding import find_documents
 from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
 
 _EMPTY = "Add files or a folder, or drop them on the window."
-_READY = "Choose the same results folder again to resume a batch. Double-click a document to open it."
+_READY = "Run the same batch again to resume it. Double-click a document to open it."
+_IN_A_CASE = "Each document becomes an exhibit of the open case, and each result is filed."
+_INPUTS = (
+    f"Documents and tables ({' '.join([*FILE_PATTERNS, *(f'*{s}' for s in TABLE_SUFFIXES)])});;All files (*)"
+)
 
 
 class BatchPanel(Panel):
@@ -31,69 +38,121 @@ class BatchPanel(Panel):
     def build(self) -> None:
         self.paths: list[Path] = []
         self.last_run: BatchResult | None = None
+        self._listed: list[Path] = []
+        self._forms: dict[str, RequestForm] = {}
         self.hint, self.failures = Text(role="hint"), Text(role="warning")
         self.documents = QListWidget()
-        self.documents.setMinimumHeight(200)
-        self.documents.activated.connect(lambda index: self.workspace.open(self.paths[index.row()]))
-        self.analysis = Choice((name, key) for key, name in ANALYSES.items())
+        self.documents.setMinimumHeight(150)
+        self.documents.activated.connect(lambda index: self.workspace.open(self._listed[index.row()]))
+        catalogue = self.session.catalogue
+        self.examination = Choice((catalogue.examination(name).title, name) for name in catalogue)
+        self.examination.currentIndexChanged.connect(self.refresh)
+        self.also_export = QCheckBox("Also export the results to a folder")
         self.run_button = button("Run…", self.start, primary=True)
-        self.within = RegionChoice(self.workspace)
-        self.method = Choice(INK_METHODS)
         self.wavelengths = QLineEdit(placeholderText="For files that lack them")
         self.scheduler = QLineEdit(placeholderText="This computer")
         self.again = QCheckBox("Replace earlier results")
-        expert = Fold()
-        expert.form.addRow("Examine", self.within)
-        expert.form.addRow("Ink method", self.method)
-        expert.form.addRow("Wavelengths", self.wavelengths)
-        expert.form.addRow("Dask scheduler", self.scheduler)
-        expert.form.addRow(self.again)
+        running = Fold("Reading and running")
+        running.form.addRow("Wavelengths", self.wavelengths)
+        running.form.addRow("Dask scheduler", self.scheduler)
+        running.form.addRow(self.again)
         adding = row(
-            button("Add files…", lambda: self.take(dialogs.ask_files(self, "Add documents"))),
+            button(
+                "Add files…", lambda: self.take(dialogs.ask_files(self, "Add documents or a table", _INPUTS))
+            ),
             button("Add a folder…", self._add_folder),
-            button("Clear", partial(self._list, [])),
+            button("Clear", partial(self._list, [], [])),
         )
-        for widget in (self.failures, self.hint, self.documents):
-            self.body.addWidget(widget)
-        self.body.addLayout(adding)
-        self.body.addLayout(form(("Analysis", self.analysis)))
-        self.body.addWidget(self.run_button)
-        self.body.addWidget(expert)
+        self._usual, self._expert = column(spacing=0), column(spacing=0)
+        settings = column(form(("Examination", self.examination)), self._usual, self.also_export)
+        self.body.addLayout(
+            column(
+                self.failures,
+                self.hint,
+                self.documents,
+                adding,
+                settings,
+                self.run_button,
+                self._expert,
+                running,
+            )
+        )
         self.workspace.collection_dropped.connect(self._take_over)
+        self.workspace.cleared.connect(partial(self._list, [], []))
+
+    @property
+    def form(self) -> RequestForm:
+        """The chosen examination's settings. They are built when first wanted."""
+        name = self.examination.currentData()
+        if name not in self._forms:
+            examination = self.session.catalogue.examination(name)
+            parameters = examination.request_type.parameters(Role.DOCUMENT, Role.REGION)
+            from_table = [one.name for one in parameters if one.role is Role.DOCUMENT or one.option.on]
+            self._forms[name] = made = RequestForm(self.workspace, examination, from_table)
+            self._usual.addWidget(made.usual)
+            self._expert.addWidget(made.expert)
+        return self._forms[name]
 
     def refresh(self) -> None:
-        result = self.last_run
-        self.finding.setText(f"{result.finding} Results are in “{result.folder.name}”." if result else "")
+        result, is_in_case = self.last_run, self.session.case is not None
+        where = (
+            f"Results are in “{result.folder.name}”."
+            if result and result.folder
+            else "They are filed in the case."
+        )
+        self.finding.setText(f"{result.finding} {where}" if result else "")
         self.failures.setText("\n".join(failure.finding for failure in result.failed[:5]) if result else "")
-        self.hint.setText(_READY if self.paths else _EMPTY)
+        examination = self.session.catalogue.examination(self.examination.currentData())
+        advice = _READY if self.paths else _EMPTY
+        if needs_table(examination):
+            advice = f"Add a CSV table with a row for each examination. {table_help(examination)}"
+        self.hint.setText(f"{advice} {_IN_A_CASE}" if is_in_case else advice)
+        self.also_export.setVisible(is_in_case)
         self.run_button.setEnabled(bool(self.paths) and not self.busy)
+        chosen = self.form if self.isVisible() else None
+        for one in self._forms.values():
+            one.usual.setVisible(one is chosen)
+            one.expert.setVisible(one is chosen and one.expert.form.rowCount() > 0)
 
     def take(self, paths: Sequence[Path]) -> bool:
-        """Add the documents among some files and folders."""
+        """Add some files, folders and tables."""
         if paths and not self.busy:
-            wanted = [*self.paths, *paths]
-            self.run("Looking for documents", lambda _: find_documents(wanted), self._list)
+            wanted = list(dict.fromkeys([*self.paths, *paths]))
+            self.run("Looking for documents", lambda _: find_documents(wanted), partial(self._list, wanted))
         return True
 
     def start(self) -> None:
-        """Ask for a results folder, and run."""
-        analysis, paths, force = self.analysis.currentData(), list(self.paths), self.again.isChecked()
-        inks, region = InkParameters(self.method.currentData()), self.within.region
+        """Run, asking for a results folder unless the case takes the results."""
+        session, name, paths = self.session, self.examination.currentData(), list(self.paths)
         wavelengths, scheduler = self.wavelengths.text().strip(), self.scheduler.text().strip() or None
-        folder = dialogs.ask_results_folder(self, f"Batch {analysis}")
-        case = self.workspace.case
-        if folder is None:
+        try:
+            how_to_read = ReadOptions(parse_wavelengths(wavelengths) if wavelengths else None)
+            batch = Batch(
+                session.catalogue,
+                name,
+                self.form.settings(),
+                how_to_read,
+                session.case,
+                self.again.isChecked(),
+            )
+        except InputError as error:
+            self.fail(error)
+            return
+        wants_folder = batch.case is None or self.also_export.isChecked()
+        folder = dialogs.ask_results_folder(self, f"Batch {name}") if wants_folder else None
+        if wants_folder and folder is None:
             return
 
-        def work(progress: Progress) -> BatchResult:
-            how_to_read = ReadOptions(parse_wavelengths(wavelengths) if wavelengths else None)
-            settings = BatchSettings(analysis, inks, region, how_to_read)
-            run = partial(
-                run_batch, paths, folder, settings, scheduler=scheduler, force=force, progress=progress
-            )
-            return export_from(case, [folder], run)
+        def in_turn(write: Callable[[], Row]) -> Row:
+            return session.writes.submit(write).result()
 
-        self.run("Starting the batch", work, self._show)
+        def work(progress: Progress) -> BatchResult:
+            run = partial(
+                run_batch, batch, paths, folder, scheduler=scheduler, progress=progress, in_turn=in_turn
+            )
+            return export_from(batch.case, [folder] if folder else [], run)
+
+        self.run("Starting the batch", session.after_writes(work), self._show)
 
     def _take_over(self, folder: Path) -> None:
         self.workspace.task_wanted.emit(self.title)
@@ -103,18 +162,20 @@ class BatchPanel(Panel):
         if folder := dialogs.ask_folder(self, "Add a folder of documents"):
             self.take([folder])
 
-    def _list(self, paths: list[Path]) -> None:
-        self.paths, self.last_run = paths, None
+    def _list(self, paths: list[Path], documents: list[Path]) -> None:
+        self.paths, self._listed, self.last_run = list(paths), documents, None
         self.documents.clear()
-        self.documents.addItems([path.name for path in paths])
+        self.documents.addItems([path.name for path in documents])
         self.refresh()
 
     def _show(self, result: BatchResult) -> None:
-        self.paths, self.last_run = [Path(entry.file) for entry in result.rows], result
+        self._listed, self.last_run = [entry.path for entry in result.rows], result
         self.documents.clear()
-        for path, entry in zip(self.paths, result.rows, strict=True):
-            item = QListWidgetItem(f"{path.name} · {entry.outcome.replace('_', ' ')}", self.documents)
-            item.setToolTip(plain_tip(entry.finding))
+        for entry in result.rows:
+            parts = entry.label, entry.name, entry.outcome.replace("_", " ")
+            QListWidgetItem(" · ".join(filter(None, parts)), self.documents).setToolTip(
+                plain_tip(entry.finding)
+            )
 
 
 PANEL = BatchPanel

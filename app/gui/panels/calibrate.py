@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QSpinBox
 
+from inkprism.app.engine.rig import UNSAVED_CALIBRATION
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.calibrate_devices import DeviceChoice
@@ -14,7 +15,7 @@ from inkprism.app.gui.panels.calibrate_exposure import ExposurePage
 from inkprism.app.gui.panels.capture import CapturePanel
 from inkprism.app.gui.panels.capture_live import LiveView
 from inkprism.app.gui.widgets import Text, button, column, form, group, row
-from inkprism.app.workflows.calibration import CAPPED, INSTRUCTIONS, Bench, box_of, parse_exposures
+from inkprism.app.workflows.calibrate.bench import CAPPED, INSTRUCTIONS, Bench, box_of, parse_exposures
 from inkprism.core.calibration import Box
 from inkprism.core.errors import InputError
 from inkprism.core.formats.certificate import read_certificate, white_reflectance
@@ -41,7 +42,6 @@ class CalibratePanel(Panel):
     order = 20
 
     def build(self) -> None:
-        self.bench: Bench | None = None
         self.steps = self.add_pages(*_STEPS)
         self.hint, self.warnings = Text(role="hint"), Text(role="warning")
 
@@ -82,6 +82,12 @@ class CalibratePanel(Panel):
         for widget in (self.warnings, self.hint, *self._pages, self.live):
             self.body.addWidget(widget)
 
+    @property
+    def bench(self) -> Bench | None:
+        """The session's calibration."""
+        calibration = self.session.rig.calibration
+        return calibration if isinstance(calibration, Bench) else None
+
     def refresh(self) -> None:
         bench, step = self.bench, self.steps.currentIndex()
         has_profile = bool(bench and bench.profile)
@@ -103,6 +109,10 @@ class CalibratePanel(Panel):
 
     def _connect(self) -> None:
         make_rig, text = self.devices.rig_maker(), self.bands.text().strip()
+        if self.session.rig.has_unsaved_calibration and not dialogs.confirm_discard(
+            self, [UNSAVED_CALIBRATION]
+        ):
+            return
 
         def connected(bench: Bench) -> None:
             self._keep(bench, 1)
@@ -117,7 +127,7 @@ class CalibratePanel(Panel):
         def work(progress: Progress) -> Bench:
             return Bench.connect(make_rig(), parse_wavelengths(text) if text else None, progress)
 
-        self.run("Connecting", work, connected)
+        self.run("Connecting", self.session.rig.using(work), connected)
 
     def _expose(self) -> None:
         page, white = self.exposures, self.white.text()
@@ -137,7 +147,7 @@ class CalibratePanel(Panel):
         self._step(lambda bench, _: bench.scaled(bench.setup.columns, width_mm), 4)
 
     def _check_chart(self) -> None:
-        from inkprism.app.workflows.calibration_checks import (
+        from inkprism.app.workflows.calibrate.checks import (
             ReferenceChart,
             check_chart,
             simulated_references,
@@ -155,7 +165,7 @@ class CalibratePanel(Panel):
             self._step(work)
 
     def _check_card(self) -> None:
-        from inkprism.app.workflows.calibration_checks import check_card, simulated_references
+        from inkprism.app.workflows.calibrate.checks import check_card, simulated_references
 
         if self.bench and self.bench.setup.simulated:
             self._step(lambda bench, progress: check_card(bench, simulated_references(bench)[1], progress))
@@ -167,9 +177,10 @@ class CalibratePanel(Panel):
         if bench and (
             path := self.ask_output("Save the profile", f"Rig {date.today()}.h5", "Profiles (*.h5)")
         ):
-            self.run("Saving", lambda _: bench.save(path, force=True), lambda _: self._use(path))
+            self.write("Saving", lambda _: bench.save(path, force=True), lambda _: self._use(bench, path))
 
-    def _use(self, path: Path) -> None:
+    def _use(self, bench: Bench, path: Path) -> None:
+        self.session.rig.saved_calibration = bench
         self.notice.say(f"Saved as {path}, and chosen in Capture.", "hint")
         self.live.close_document()
         if isinstance(capture := self.workspace.panels[CapturePanel.title], CapturePanel):
@@ -177,10 +188,11 @@ class CalibratePanel(Panel):
 
     def _step(self, work: Callable[[Bench, Progress], Bench], then_show: int | None = None) -> None:
         if self.bench:
-            self.run("Calibrating", partial(work, self.bench), lambda bench: self._keep(bench, then_show))
+            step = self.session.rig.using(partial(work, self.bench))
+            self.run("Calibrating", step, lambda bench: self._keep(bench, then_show))
 
     def _keep(self, bench: Bench, step: int | None) -> None:
-        self.bench = bench
+        self.session.rig.calibration = bench
         self.refresh()
         if step is not None:
             self.steps.setCurrentIndex(step)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.widgets import Choice, button, column, form, row
-from inkprism.app.workflows.rigs import make_rig
+from inkprism.app.workflows.rig.choosing import make_rig
 from inkprism.core.progress import Progress
 from inkprism.drivers.rig import Rig
 from inkprism.drivers.simulated.devices import SPEC

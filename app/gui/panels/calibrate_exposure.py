@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
+from inkprism.app.figures.overlays import Curve
 from inkprism.app.gui.plot import LazyPlot, add_curve
 from inkprism.app.gui.widgets import column, form
-from inkprism.app.workflows.views import Curve
 from inkprism.core.colour import ink_colour
 from inkprism.drivers.exposure import TARGET_LEVEL, Metered
 from inkprism.drivers.references import MOST_FRAMES

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
+from inkprism.app.engine.document import Document
+from inkprism.app.engine.exhibits import keeping_unfinished
 from inkprism.app.gui import dialogs
-from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.capture_live import LiveView
 from inkprism.app.gui.widgets import Choice, Fold, Text, button, form, row
-from inkprism.app.workflows.cases import add_exhibit
-from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM, DOCUMENT_SCENES, QUICK_BANDS_NM, rig_of
-from inkprism.core.errors import InkprismError, InputError
+from inkprism.app.workflows.rig.choosing import DEFAULT_BANDS_NM, DOCUMENT_SCENES, QUICK_BANDS_NM, rig_of
+from inkprism.core.errors import InputError
 from inkprism.core.profile import Profile, name_bands
 from inkprism.core.progress import Progress
 from inkprism.core.wavelengths import parse_wavelengths
@@ -26,7 +26,7 @@ from inkprism.drivers.simulated.devices import DEFAULT_SIZE, LARGEST_SIZE
 
 if TYPE_CHECKING:
     from inkprism.app.workflows.capture import CaptureResult
-    from inkprism.app.workflows.recording import Arrival
+    from inkprism.app.workflows.capture.recording import Arrival
 
 _SIMULATOR = "A model of a filter, a camera and two lamps. For a real rig, calibrate it or open its profile."
 
@@ -38,7 +38,6 @@ class CapturePanel(Panel):
     order = 10
 
     def build(self) -> None:
-        self._profile: Profile | None = None
         self._sweep: object | None = None  # stands for the capture under way
         self._partial_path: Path | None = None
 
@@ -80,12 +79,13 @@ class CapturePanel(Panel):
             self.body.addWidget(widget)
         self.cancel_button.clicked.connect(self._allow_restart)
         self.workspace.closed.connect(self._stop_if_shown)
+        self.workspace.cleared.connect(self._allow_restart)
 
     def refresh(self) -> None:
-        result: CaptureResult | None = self.result
-        self.finding.setText(result.finding if result else "")
-        self.warnings.setText("\n".join(result.warnings) if result else "")
-        profile, has_profile = self._profile, bool(self.rig.currentData())
+        record = self.document.capture if self.document else None
+        self.finding.setText(record["finding"] if record else "")
+        self.warnings.setText("\n".join(record["warnings"]) if record else "")
+        profile, has_profile = self.session.rig.profile, bool(self.rig.currentData())
         self.about_rig.setText(_describe(profile) if profile else "" if has_profile else _SIMULATOR)
         bands = profile.wavelengths_nm.tolist() if profile else DEFAULT_BANDS_NM
         self.bands.setPlaceholderText(f"All {len(bands)}, {bands[0]:g}–{bands[-1]:g} nm")
@@ -122,13 +122,15 @@ class CapturePanel(Panel):
             return
         if path is None:
             return
-        profile, scene, size = self._profile, self.scene.currentData(), tuple(self.frame_size.currentData())
+        profile, scene, size = (
+            self.session.rig.profile,
+            self.scene.currentData(),
+            tuple(self.frame_size.currentData()),
+        )
         patch_in_view, sweep = self.patch_in_view.isChecked(), object()
-
-        case, unfinished = self.workspace.case, set[Path]()
+        case = self.session.case
 
         def arrived(arrival: "Arrival") -> None:
-            unfinished.add(arrival.partial_path)
             self.worker.post(partial(self._show_arrival, sweep, arrival))
 
         def work(progress: Progress) -> "CaptureResult":
@@ -141,15 +143,11 @@ class CapturePanel(Panel):
                 take = partial(
                     capture_simulated, path, scene, size=size, wavelengths_nm=bands or DEFAULT_BANDS_NM
                 )
-            try:
+            with keeping_unfinished(case, path):
                 return take(progress=progress, force=True, on_band=arrived)
-            except InkprismError:
-                if case and unfinished:  # the finished bands are evidence too
-                    add_exhibit(case, unfinished.pop())
-                raise
 
         self._sweep, self._partial_path = sweep, None
-        self.run("Preparing the rig", self.filed(work), self._open)
+        self.run("Preparing the rig", self.session.rig.using(work, to_capture=True), self._open)
 
     def fail(self, error: Exception) -> None:
         """Say what went wrong, and open the bands that were finished."""
@@ -163,17 +161,22 @@ class CapturePanel(Panel):
         self.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.rig.currentData() and not self._profile and not self.busy:
+        super().showEvent(event)
+        if self.rig.currentData() and not self.session.rig.profile and not self.busy:
             self._load_profile()
 
     @property
     def _is_simulated(self) -> bool:
-        return self._profile.setup.simulated if self._profile else not self.rig.currentData()
+        return (
+            self.session.rig.profile.setup.simulated
+            if self.session.rig.profile
+            else not self.rig.currentData()
+        )
 
     def _choose_rig(self) -> Callable[[], Rig]:
         scene = self.scene.currentData()
-        if self._profile:
-            return partial(rig_of, self._profile, scene)
+        if self.session.rig.profile:
+            return partial(rig_of, self.session.rig.profile, scene)
         return partial(simulated_rig, scene, tuple(self.frame_size.currentData()))
 
     def _choose_path(self) -> Path | None:
@@ -181,11 +184,11 @@ class CapturePanel(Panel):
             f"{self.scene.currentData()}.h5" if self._is_simulated else f"{datetime.now():%Y-%m-%d %H%M%S}.h5"
         )
         if self._is_simulated and not self.save_box.isChecked():
-            return self.workspace.new_scratch() / name
+            return self.session.new_scratch() / name
         path = dialogs.ask_save(self, "Save the capture as", name, "Captures (*.h5)")
         if path and path.suffix.lower() not in (".h5", ".hdf5"):
             path = path.with_name(f"{path.name}.h5")
-        return path if path and dialogs.may_write(self, [path]) else None
+        return path if path and self.may_write([path]) else None
 
     def _ask_profile(self) -> None:
         if path := dialogs.ask_file(self, "Open a rig's profile", "Rig profiles (*.h5);;All files (*)"):
@@ -205,10 +208,10 @@ class CapturePanel(Panel):
             return load_profile(Path(name))
 
         def use(profile: Profile | None) -> None:
-            self._profile = profile
+            self.session.rig.profile = profile
             self.workspace.settings.setValue("profile", name)
 
-        self._profile = None
+        self.session.rig.profile = None
         if self._sweep is not None:
             return  # a capture is never interrupted for this; the next `showEvent` loads it
         self.run("Reading the profile", load if name else lambda _: None, use)
@@ -222,7 +225,7 @@ class CapturePanel(Panel):
 
     def _open(self, result: "CaptureResult") -> None:
         def opened(document: Document) -> None:
-            document.results[self.title] = result
+            self.session.add_capture(document, result.to_record())
             if self._sweep is None and not self.live.running:
                 self.live.close_document()
             self.refresh()

@@ -9,13 +9,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLabel, QProgressBar, QSpinBox, QWidget
 
+from inkprism.app.engine.document import Document
+from inkprism.app.figures.overlays import Overlay
 from inkprism.app.gui import theme
-from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.plot import LazyPlot
 from inkprism.app.gui.widgets import Text, button, column, group, row
-from inkprism.app.workflows.live import LiveFrame, LiveSettings, watch
-from inkprism.app.workflows.views import Overlay
+from inkprism.app.workflows.rig.live import LiveFrame, LiveSettings, watch
 from inkprism.core.arrays import Floats
 from inkprism.core.cube import Cube
 from inkprism.core.progress import Progress
@@ -89,7 +89,7 @@ class LiveView(QWidget):
             post = self._panel.worker.post
             watch(make_rig(), settings, lambda frame: post(partial(self._show, watching, frame)), progress)
 
-        self._panel.run("Starting the live view", work)
+        self._panel.run("Starting the live view", self._panel.session.rig.using(work))
         self._set_watching(watching)
 
     def stop(self) -> None:

@@ -7,14 +7,17 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from inkprism.analysis.codes.channel import FAMILIES
 from inkprism.analysis.codes.model import CodeModel
-from inkprism.app.casework.code_findings import model_rates
-from inkprism.app.gui import dialogs
-from inkprism.app.gui.choices import PathChoice, RegionChoice
+from inkprism.app.gui.choices import PathChoice
+from inkprism.app.gui.examination_page import ExaminationPage
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.plot import ChartView
-from inkprism.app.gui.widgets import Choice, Fold, Text, button, column, form, group
-from inkprism.app.workflows import code_plan, codes
-from inkprism.app.workflows.examples import code_example
+from inkprism.app.gui.widgets import Choice, Text, button, column, form, group
+from inkprism.app.workflows.codes import plan as code_plan
+from inkprism.app.workflows.codes.check import CHECK, CodeResult
+from inkprism.app.workflows.codes.enrol import enrol_codes
+from inkprism.app.workflows.codes.templates import generate_code
+from inkprism.app.workflows.codes.wording import Enrolled
+from inkprism.app.workflows.examples.scans import code_example
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
 
@@ -31,7 +34,7 @@ class CodesPanel(Panel):
 
     title = "Codes"
     order = 70
-    operations = ("codes check",)
+    operations = (CHECK.name,)
 
     def build(self) -> None:
         self._said = ["", "", "", ""]
@@ -39,18 +42,9 @@ class CodesPanel(Panel):
         self.pages = self.add_pages("Check", "Enrol", "Generate", "Plan")
         self.hint, self.chart = Text(role="hint"), ChartView()
 
-        self.model = PathChoice("The printer's model", "Code models (*.h5)")
-        self.template = PathChoice("The digital template", dialogs.DOCUMENTS)
-        self.check_button = button("Check", self.check, primary=True)
-        self.export_button = button("Export…", lambda: self.export(self.result, "code", codes.CODE_FILES))
+        self.checking = ExaminationPage(self, CHECK, "Check", _HINTS[0])
+        self.model, self.template = (self.checking.form.fields[name] for name in ("model", "template"))
         self.example_button = button("Try a simulated forgery", self._example)
-        self.within = RegionChoice(self.workspace)
-        self.method = Choice([("Default", "default"), ("Independent dots", "iid")])
-        expert = Fold()
-        expert.form.addRow("Look in", self.within)
-        expert.form.addRow("Method", self.method)
-        files = form(("Model", self.model), ("Template", self.template))
-        checking = column(files, self.check_button, self.export_button, self.example_button, expert)
 
         self.folders = {name: PathChoice(name) for name in ("Templates", "Genuine prints", "Copies, if any")}
         self.enrol_button = button("Enrol…", self._enrol, primary=True)
@@ -72,7 +66,7 @@ class CodesPanel(Panel):
         }
         self.plan_button = button("How many dots?", self._make_plan, primary=True)
         layouts = (
-            checking,
+            column(self.checking, self.example_button),
             column(form(*self.folders.items()), self.enrol_button),
             column(
                 form(("Secret key", self.key), ("Serial", self.serial), *self.sizes.items()),
@@ -83,36 +77,27 @@ class CodesPanel(Panel):
         self._pages = [group(layout) for layout in layouts]
         for widget in (self.chart, self.hint, *self._pages):
             self.body.addWidget(widget)
+        self.workspace.case_switched.connect(self._forget_example)
 
     def refresh(self) -> None:
         shown = self.pages.currentIndex()
-        found: codes.CodeExamination | None = self.result if shown == 0 else None
         for index, page in enumerate(self._pages):
             page.setVisible(index == shown)
             page.setEnabled(not self.busy)
-        self.finding.setText(found.finding if found else self._said[shown])
-        self.hint.setText(f"{found.provenance.scope}\n{found.rates}" if found else _HINTS[shown])
-        self.chart.show_chart(
-            found.chart() if found else self._plan.chart() if self._plan and shown == 3 else None
-        )
-        self.check_button.setEnabled(self.document is not None)
-        self.export_button.setVisible(found is not None)
-        self.example_button.setVisible(found is None and self.offers_examples)
+        self.finding.setText(self._said[shown])
+        self.hint.setText(_HINTS[shown] if shown else "")
+        self.chart.show_chart(self._plan.chart() if self._plan and shown == 3 else None)
+        if shown == 0:
+            self.checking.refresh()
+        self.example_button.setVisible(self.result is None and self.offers_examples)
 
-    def check(self) -> None:
-        """Check the current document."""
-        document, model, template = self.document, self.model.path, self.template.path
-        if not (document and model and template):
-            self.fail(InputError("Choose the model and the template first."))
-            return
-
-        method, region = self.method.currentData(), self.within.region
-        work = partial(codes.examine_code, model, template, document.cube, method, region)
-        self.examine("Checking the print", work, document)
-
-    def show_result(self, result: codes.CodeExamination, aids: None) -> None:
+    def show_result(self, result: CodeResult) -> None:
         self.pages.setCurrentIndex(0)
-        super().show_result(result, aids)
+
+    def _forget_example(self) -> None:
+        for choice in (self.model, self.template):
+            if choice.path and self.session.is_example([choice.path]):
+                choice.choose(None)
 
     def _enrol(self) -> None:
         templates, originals, copies = (folder.path for folder in self.folders.values())
@@ -121,13 +106,13 @@ class CodesPanel(Panel):
         elif path := self.ask_output("Save the model", "Printer.h5", "Code models (*.h5)"):
 
             def done(enrolled: tuple[CodeModel, list[str]]) -> None:
-                self._said[1] = model_rates(enrolled[0])
+                self._said[1] = Enrolled.of(enrolled[0]).error_rates
                 self.notice.say("\n".join(enrolled[1][:5]), "warning")
                 self.model.choose(path)
 
-            self.run(
+            self.write(
                 "Enrolling",
-                lambda p: codes.enrol_codes(path, templates, originals, copies, force=True, progress=p),
+                lambda p: enrol_codes(path, templates, originals, copies, force=True, progress=p),
                 done,
             )
 
@@ -135,8 +120,8 @@ class CodesPanel(Panel):
         key, serial = self.key.text(), self.serial.text()
         dots, dot_px, dpi = (box.value() for box in self.sizes.values())
         if path := self.ask_output("Save the template", "Template.png", "Pictures (*.png)"):
-            work = partial(codes.generate_code, path, key, dots, dot_px, dpi, serial, force=True)
-            self.run("Generating", lambda _: work(), partial(self._said.__setitem__, 2))
+            work = partial(generate_code, path, key, dots, dot_px, dpi, serial, force=True)
+            self.write("Generating", lambda _: work(), partial(self._said.__setitem__, 2))
 
     def _make_plan(self) -> None:
         texts, family = [field.text() for field in self.channels.values()], self.family.currentData()
@@ -155,9 +140,9 @@ class CodesPanel(Panel):
         def examine(files: tuple[Path, Path, Path]) -> None:
             self.model.choose(files[0])
             self.template.choose(files[1])
-            self.workspace.open(files[2], then=lambda _: self.check())
+            self.open_made_example(files[2], lambda _: self.checking.run())
 
-        self.run("Making an example", partial(code_example, self.workspace.new_scratch()), examine)
+        self.run("Making an example", partial(code_example, self.session.new_scratch(example=True)), examine)
 
 
 PANEL = CodesPanel

@@ -1,52 +1,45 @@
 """The part of the Inks task that proposes bands for a quick capture."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.panels.capture import CapturePanel
 from inkprism.app.gui.widgets import Text, button, column
-from inkprism.app.workflows.bands import BandChoice, choose_bands
+from inkprism.app.workflows.inks.bands import BANDS, BandsResult
 
 _ADVICE = "Mark one region for each ink. Inkprism proposes a few bands that still tell them apart."
 
 
 class BandsPage(QWidget):
-    """Shows a proposal only while its document and regions are unchanged."""
+    """Shows the current document's latest proposal, and the regions that it is for."""
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._panel = panel
-        self._choice: BandChoice | None = None
-        self._chosen_for: object = None
-        self.hint = Text(_ADVICE, "hint")
+        self.hint = Text(role="hint")
         self.propose_button = button("Propose bands", self._propose, primary=True)
         self.use_button = button("Use them for the next capture", self._use)
         self.setLayout(column(self.hint, self.propose_button, self.use_button))
-        panel.workspace.regions_changed.connect(panel.refresh)
+        panel.workspace.regions_changed.connect(panel.refresh_if_seen)
+
+    @property
+    def result(self) -> BandsResult | None:
+        found = self._panel.document.results.get(BANDS.name) if self._panel.document else None
+        return found if isinstance(found, BandsResult) else None
 
     def refresh(self) -> None:
-        document = self._panel.document
-        if not document or self._chosen_for != (document.cube, document.regions):
-            self._choice = self._chosen_for = None
-        self._panel.finding.setText(self._choice.finding if self._choice else "")
+        document, result = self._panel.document, self.result
+        self._panel.finding.setText(result.finding if result else "")
+        self.hint.setText(result.scope if result else _ADVICE)
         self.propose_button.setEnabled(bool(document and len(document.regions) > 1) and not self._panel.busy)
-        self.use_button.setVisible(bool(self._choice and self._choice.wavelengths_nm))
+        self.use_button.setVisible(bool(result and result.wavelengths_nm))
 
     def _propose(self) -> None:
         if document := self._panel.document:
-            marked = document.cube, document.regions
-
-            def keep(choice: BandChoice) -> None:
-                self._choice, self._chosen_for = choice, marked
-
-            self._panel.run(
-                "Choosing bands", self._panel.filed(partial(choose_bands, *marked)), keep, document
-            )
+            self._panel.examine(BANDS, lambda: {"document": document.cube, "marks": document.regions})
 
     def _use(self) -> None:
         capture = self._panel.workspace.panels[CapturePanel.title]
-        if self._choice and isinstance(capture, CapturePanel):
-            capture.set_bands(self._choice.wavelengths_nm)
+        if self.result and isinstance(capture, CapturePanel):
+            capture.set_bands(self.result.wavelengths_nm)
             self._panel.workspace.task_wanted.emit(capture.title)

@@ -1,22 +1,15 @@
 """The part of the Inks task that compares two marked entries."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
+from inkprism.app.engine.document import Document
 from inkprism.app.gui.choices import RegionChoice
-from inkprism.app.gui.document import Document
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.plot import ChartView
 from inkprism.app.gui.widgets import Text, button, column, form, group
-from inkprism.app.workflows.comparison import (
-    COMPARISON_FILES,
-    EntryComparison,
-    compare_inks,
-)
+from inkprism.app.workflows.inks.compare import ENTRIES, EntriesResult
 from inkprism.core.regions import Region
 
-_KEY = "Comparison"
 _ADVICE = (
     "Mark the questioned writing and some known writing as two regions, on one page or on two. "
     "The brush (B) follows single strokes."
@@ -24,12 +17,13 @@ _ADVICE = (
 
 
 class ComparePage(QWidget):
-    """Shows a comparison only while the same two regions are chosen."""
+    """Shows a comparison only while its two regions are chosen, or right after it was called up."""
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
         self._panel = panel
-        self._plotted: EntryComparison | None = None
+        self._plotted: EntriesResult | None = None
+        self._called_up: tuple[str, object] | None = None  # a result's id, and what was chosen then
         self.choices = [RegionChoice(panel.workspace, "Choose a region", everywhere=True) for _ in range(2)]
         self.hint, self.details = Text(role="hint"), Text(role="hint")
         self.chart = ChartView(210)
@@ -43,11 +37,19 @@ class ComparePage(QWidget):
         panel.workspace.regions_changed.connect(self._offer_new_regions)
 
     @property
-    def comparison(self) -> EntryComparison | None:
-        """The questioned document's latest comparison, if it is of the regions now chosen."""
-        chosen = self._chosen()
-        latest = chosen[0][0].results.get(_KEY) if chosen else None
-        return latest if latest and list(latest.marked) == [(d.cube, r) for d, r in chosen] else None
+    def comparison(self) -> EntriesResult | None:
+        """The comparison of the regions now chosen, or one that was called up after its regions went."""
+        chosen, current = self._chosen(), self._panel.document
+        shapes = [(document.cube, region.shapes) for document, region in chosen]
+        for document in filter(None, (chosen[0][0] if chosen else None, current)):
+            latest = document.results.get(ENTRIES.name)
+            if isinstance(latest, EntriesResult):
+                is_called_up = self._called_up == (latest.provenance.id, self._choice())
+                if is_called_up or shapes == [
+                    (cube, region.shapes) for cube, region in latest.request.entries
+                ]:
+                    return latest
+        return None
 
     def refresh(self) -> None:
         chosen, comparison = self._chosen(), self.comparison
@@ -57,27 +59,28 @@ class ComparePage(QWidget):
         self.export_button.setEnabled(not self._panel.busy)
         self._found.setVisible(comparison is not None)
         if comparison and comparison is not self._plotted:
-            first, second = (document.colour_of(region) for document, region in chosen)
+            colours = [document.colour_of(region) for document, region in chosen]
+            is_distinct = len(set(colours)) == 2
             self.chart.show_chart(
-                comparison.chart((first, second)) if first != second else comparison.chart()
+                comparison.chart((colours[0], colours[1])) if is_distinct else comparison.chart()
             )
-            self.details.setText(comparison.details)
+            self.details.setText("\n".join(comparison.remarks))
         self._plotted = comparison
 
     def compare(self) -> None:
         """Compare the two chosen regions."""
-        first, second = ((document.cube, region) for document, region in self._chosen())
-        self._panel.examine("Comparing", partial(compare_inks, first, second))
+        (first, one), (second, other) = self._chosen()
+        values = {"first": first.cube, "first_region": one, "second": second.cube, "second_region": other}
+        self._panel.examine(ENTRIES, lambda: values)
 
-    def show_comparison(self, comparison: EntryComparison) -> None:
-        """Choose the regions that were compared, if both their documents are still open."""
-        first, second = (self._panel.workspace.document_of(cube) for cube, _ in comparison.marked)
-        if first and second:
-            first.results[_KEY] = comparison
-            for box, document, (_, region) in zip(
-                self.choices, (first, second), comparison.marked, strict=True
-            ):
-                box.choose(document, region)
+    def show_result(self, comparison: EntriesResult) -> None:
+        """Choose the regions that were compared, where their documents still have them."""
+        for box, (cube, region) in zip(self.choices, comparison.request.entries, strict=True):
+            box.choose(self._panel.session.document_of(cube), region)
+        self._called_up = comparison.provenance.id, self._choice()
+
+    def _choice(self) -> object:
+        return [box.region for box in self.choices]
 
     def _chosen(self) -> list[tuple[Document, Region]]:
         return [box.chosen for box in self.choices if box.chosen]
@@ -90,4 +93,4 @@ class ComparePage(QWidget):
 
     def _export(self) -> None:
         if self.comparison:
-            self._panel.export(self.comparison, "comparison", COMPARISON_FILES)
+            self._panel.export(self.comparison, "comparison")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
 from inkprism.analysis.inks import MOST_INKS
 from inkprism.app.gui.theme import swatch
 from inkprism.app.gui.widgets import Text, button, column, group, row
-from inkprism.app.workflows.inks import InkExamination
+from inkprism.app.workflows.inks.count import InksResult
 from inkprism.core.colour import ink_colour
 
 
@@ -45,18 +45,19 @@ class Materials(QWidget):
         layout.addWidget(self._advice)
         self.setLayout(layout)
 
-    def show_examination(self, examination: InkExamination | None) -> None:
-        inks = {ink.label: ink for ink in examination.found.inks} if examination else {}
-        aside = {ink.label for ink in examination.result.aside} if examination else set()
+    def show_result(self, result: InksResult | None) -> None:
+        inks = {ink.label: ink for ink in result.found.inks} if result else {}
+        aside = (result.request.set_aside or ()) if result else ()
         for label, (line, name, size) in self._lines.items():
             line.setVisible(label in inks)
             self.print_boxes[label].setChecked(label in aside)
-            if examination and (ink := inks.get(label)):
-                name.setText(examination.name_of(ink))
-                size.setText(f"{ink.pixels:,} px" + " · has rules" * ink.looks_printed)
-        self._advice.setVisible(
-            examination is not None and len(inks) > 1 and not examination.result.print_reviewed
-        )
+            if result and (ink := inks.get(label)):
+                name.setText(result.name_of(ink))
+                size.setText(f"{ink.pixels:,} px, with lines" if ink.looks_printed else f"{ink.pixels:,} px")
+                size.setToolTip("It includes printed lines" if ink.looks_printed else "")
+                self.print_boxes[label].setEnabled(result.is_adjustable)
+        is_undecided = bool(result and result.is_adjustable and result.request.set_aside is None)
+        self._advice.setVisible(is_undecided and len(inks) > 1)
 
     def _ticked(self) -> list[int]:
         return [label for label, box in self.print_boxes.items() if box.isChecked()]

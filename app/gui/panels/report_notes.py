@@ -1,15 +1,14 @@
-"""The parts of the Report task in which the examiner writes."""
+"""The parts of the Report task in which the examiner writes. The session holds what is typed."""
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
-from inkprism.app.casework.case import FIELDS, Case
+from inkprism.app.casework.case import FIELDS
 from inkprism.app.gui.panel import Panel
 from inkprism.app.gui.widgets import Text, button, column, form
-from inkprism.app.workflows import cases
-from inkprism.core.errors import InkprismError
+from inkprism.core.errors import InputError
 
 _LABELS = FIELDS | {"deviations": "Deviations", "external": "Others' results"}
 
@@ -19,44 +18,37 @@ class DetailsPage(QWidget):
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
-        self._panel = panel
-        self._case: Case | None = None
-        self._saved: dict[str, str] = {}
+        self._session = panel.session
         self.fields = {key: QLineEdit() for key in FIELDS if key != "opinion"}
         self.opinion = QPlainTextEdit()
         self.opinion.setFixedHeight(110)
-        for field in (*self.fields.values(), self.opinion):
+        for key, field in self.fields.items():
+            field.textChanged.connect(partial(self._type, key))
             field.installEventFilter(self)
+        self.opinion.textChanged.connect(lambda: self._type("opinion", self.opinion.toPlainText()))
+        self.opinion.installEventFilter(self)
         rows = form(*((_LABELS[key], field) for key, field in self.fields.items()))
         self.setLayout(
             column(rows, Text("Your opinion, which the report keeps apart:", "hint"), self.opinion)
         )
-        panel.workspace.closing.connect(self.save)
-
-    def show_case(self, case: Case | None, details: dict[str, str]) -> None:
-        if case != self._case:
-            self.save()
-            self._case, self._saved = case, details
-            for key, field in self.fields.items():
-                field.setText(details.get(key, ""))
-            self.opinion.setPlainText(details.get("opinion", ""))
-
-    def save(self) -> None:
-        typed = {key: field.text() for key, field in self.fields.items()} | {
-            "opinion": self.opinion.toPlainText()
-        }
-        changed = {key: text for key, text in typed.items() if text != self._saved.get(key, "")}
-        try:
-            if self._case and changed:
-                self._case.record("details", changed)
-                self._saved |= changed
-        except (InkprismError, OSError) as error:
-            self._panel.fail(error)
+        panel.workspace.case_switched.connect(self._show_case)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut:
-            self.save()
+        if event.type() == QEvent.Type.FocusOut and self._session.case_work:
+            self._session.case_work.save_details()
         return False
+
+    def _show_case(self) -> None:
+        details = self._session.case_work.details if self._session.case_work else {}
+        for key, field in self.fields.items():
+            with QSignalBlocker(field):
+                field.setText(details.get(key, ""))
+        with QSignalBlocker(self.opinion):
+            self.opinion.setPlainText(details.get("opinion", ""))
+
+    def _type(self, key: str, text: str) -> None:
+        if self._session.case_work:
+            self._session.case_work.type_detail(key, text)
 
 
 class NotesPage(QWidget):
@@ -67,18 +59,23 @@ class NotesPage(QWidget):
         self._panel = panel
         self.earlier, self.text = Text(role="hint"), QPlainTextEdit()
         self.text.setFixedHeight(90)
+        self.text.textChanged.connect(self._type)
         self.is_transcription = QCheckBox("A transcription; doubtful [ch]aracters")
         self.add_button = button("Add the note", self._add, primary=True)
         self.setLayout(column(self.text, self.is_transcription, self.add_button, self.earlier))
+        panel.workspace.case_switched.connect(self.text.clear)
+
+    def _type(self) -> None:
+        if case_work := self._panel.session.case_work:
+            case_work.note = self.text.toPlainText()
 
     def _add(self) -> None:
-        case, document = self._panel.workspace.case, self._panel.document
-        cube, text = document.cube if document else None, self.text.toPlainText()
-        add = partial(cases.add_note, is_transcription=self.is_transcription.isChecked())
-
-        def work(_: object) -> None:
-            if case:
-                name = cases.keep_cube(case, cube) if cube and cube.files else ""
-                add(case, text, name.split("/")[1] if name.startswith("exhibits/") else None)
-
-        self._panel.run("Adding the note", work, lambda _: self.text.clear())
+        case_work, document = self._panel.session.case_work, self._panel.document
+        assert case_work
+        try:
+            case_work.add_note(
+                document.cube if document else None, is_transcription=self.is_transcription.isChecked()
+            )
+        except InputError as error:
+            self._panel.fail(error)
+        self.text.clear()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QTreeWidget, QTreeWidgetItem
 from inkprism.analysis.writers.gallery import Gallery
 from inkprism.app.gui import dialogs
 from inkprism.app.gui.widgets import Text, button, column, row
-from inkprism.app.workflows.galleries import Enrolment, change_gallery, enrol, enrol_folder
+from inkprism.app.workflows.writers.galleries import Enrolment, change_gallery, enrol, enrol_writers
 from inkprism.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class GalleryPage(QWidget):
         for sample in sorted(panel.gallery.samples if panel.gallery else (), key=lambda one: one.label):
             if sample.writer not in writers:
                 writers[sample.writer] = QTreeWidgetItem(
-                    self.tree, [sample.writer + " (reference)" * sample.is_reference]
+                    self.tree, [f"{sample.writer} (reference)" if sample.is_reference else sample.writer]
                 )
                 writers[sample.writer].setData(0, _LABEL, sample.writer)
             QTreeWidgetItem(writers[sample.writer], [sample.name]).setData(0, _LABEL, sample.label)
@@ -64,7 +64,7 @@ class GalleryPage(QWidget):
         as_reference = self.reference.isChecked()
         if folder := dialogs.ask_folder(self, "Enrol a folder of writers"):
             self._enrol(
-                lambda path, progress: enrol_folder(
+                lambda path, progress: enrol_writers(
                     path, folder, as_reference=as_reference, progress=progress
                 )
             )
@@ -80,11 +80,11 @@ class GalleryPage(QWidget):
         def done(enrolment: Enrolment) -> None:
             panel.path, panel.gallery = path, enrolment.gallery
             lines = enrolment.lines
-            more = [f"And {len(lines) - _MOST_REMARKS} more."] * (len(lines) > _MOST_REMARKS)
+            more = [f"And {len(lines) - _MOST_REMARKS} more."] if len(lines) > _MOST_REMARKS else []
             panel.notice.say("\n".join(lines[:_MOST_REMARKS] + more), "warning" if lines[1:] else "hint")
 
         if path:
-            panel.run("Enrolling", lambda progress: work(path, progress), done)
+            panel.write("Enrolling", lambda progress: work(path, progress), done)
 
     def _rename(self) -> None:
         label, name = self._chosen(), self.name.text()
@@ -106,4 +106,4 @@ class GalleryPage(QWidget):
             assert path
             return change_gallery(path, lambda gallery: change(gallery, progress))
 
-        panel.run("Saving", work, lambda gallery: setattr(panel, "gallery", gallery))
+        panel.write("Saving", work, lambda gallery: setattr(panel, "gallery", gallery))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from inkprism.app.gui import theme
 from inkprism.app.gui.viewer.band_slider import WHEEL_NOTCH
-from inkprism.app.gui.viewer.painting import outline, paint_shape, paint_tag
+from inkprism.app.gui.viewer.painting import outline, paint_former_region, paint_shape, paint_tag
 from inkprism.app.gui.viewer.stage import Stage
 from inkprism.app.gui.viewer.tools import PAN, RULER, Sketch
 from inkprism.app.gui.workspace import Comparing, Workspace
@@ -108,6 +108,8 @@ class Canvas(Stage):
             return
         to_pane = self.transform(pane)
         painter.setTransform(to_pane)
+        for region in document.former_regions:
+            paint_former_region(painter, region)
         for index, region in enumerate(document.regions):
             for shape in region.shapes:
                 paint_shape(

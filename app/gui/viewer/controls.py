@@ -4,13 +4,13 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QCheckBox, QLabel, QSlider, QSpinBox, QToolButton, QWidget
 
+from inkprism.app.figures.views import BandView, FalseColourView, PictureView, TrueColourView
 from inkprism.app.gui.theme import icon
 from inkprism.app.gui.viewer.band_slider import BandSlider
 from inkprism.app.gui.viewer.canvas import Canvas
 from inkprism.app.gui.viewer.tools import PAN, RULER
 from inkprism.app.gui.widgets import Choice, group, icon_button, row
 from inkprism.app.gui.workspace import Comparing, Workspace
-from inkprism.app.workflows.views import BandView, FalseColourView, PictureView, TrueColourView
 from inkprism.core.cube import Cube
 from inkprism.core.regions import Tool
 

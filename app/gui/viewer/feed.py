@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from inkprism.app.gui.document import Document
+from inkprism.app.engine.document import Document
+from inkprism.app.figures.overlays import Overlay
+from inkprism.app.figures.views import BandView, View
 from inkprism.app.gui.jobs import Worker, unless_cancelled
 from inkprism.app.gui.viewer.pyramid import CACHE_BYTES, Pyramid, Rendering, Renderings
 from inkprism.app.gui.viewer.stage import Layer
 from inkprism.app.gui.workspace import Workspace
-from inkprism.app.workflows.views import BandView, Overlay, View
 from inkprism.core.cube import Cube
 from inkprism.core.progress import Progress
 

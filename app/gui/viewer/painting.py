@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
+from inkprism.app.figures.figure import scale_bar
+from inkprism.app.figures.overlays import LegendEntry
 from inkprism.app.gui import theme
-from inkprism.app.workflows.figure import scale_bar
-from inkprism.app.workflows.views import LegendEntry
 from inkprism.core.colour import Rgb
-from inkprism.core.regions import Shape, Tool
+from inkprism.core.regions import Region, Shape, Tool
 
 MARGIN_PX = 8
 _TAG_HEIGHT_PX = 22
+_FORMER_COLOUR = (90, 90, 90)
 _BACKING = QColor(16, 16, 16, 205)
 
 
@@ -33,6 +34,22 @@ def paint_shape(painter: QPainter, shape: Shape, colour: Rgb, *, selected: bool)
         painter.drawRect(QRectF(*points).normalized())
     else:
         painter.drawPolygon(points)
+
+
+def paint_former_region(painter: QPainter, region: Region) -> None:
+    """Outline, in page coordinates, a region that a shown result was made in and that is gone now."""
+    pen = outline(QColor(*_FORMER_COLOUR), 1)
+    pen.setStyle(Qt.PenStyle.DashLine)
+    for shape in region.shapes:
+        if shape.tool is Tool.BRUSH:
+            paint_shape(painter, shape, _FORMER_COLOUR, selected=False)
+            continue
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        points = [QPointF(*point) for point in shape.points]
+        painter.drawRect(
+            QRectF(*points).normalized()
+        ) if shape.tool is Tool.RECTANGLE else painter.drawPolygon(points)
 
 
 def outline(colour: QColor, width_px: float) -> QPen:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from inkprism.app.workflows.views import Overlay, View
+from inkprism.app.figures.overlays import Overlay
+from inkprism.app.figures.views import View
 from inkprism.core.arrays import Array
 from inkprism.core.cube import Cube
 from inkprism.core.display import Plane

@@ -8,12 +8,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
+from inkprism.app.figures.overlays import Curve
+from inkprism.app.figures.views import BandView, band_axis, spectrum_under, value_title
 from inkprism.app.gui import theme
 from inkprism.app.gui.jobs import Worker, unless_cancelled
 from inkprism.app.gui.plot import add_curve, make_plot, title_axes
 from inkprism.app.gui.widgets import column
 from inkprism.app.gui.workspace import Workspace
-from inkprism.app.workflows.views import BandView, Curve, band_axis, spectrum_under, value_title
 from inkprism.core.arrays import Floats
 from inkprism.core.colour import Rgb
 from inkprism.core.cube import Cube, Kind

@@ -7,12 +7,12 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
+from inkprism.app.figures.overlays import Overlay
+from inkprism.app.figures.pictures import SIMULATED_NOTICE
 from inkprism.app.gui import theme
 from inkprism.app.gui.viewer.painting import outline, paint_legend, paint_scale_bar, paint_tag
 from inkprism.app.gui.viewer.pyramid import Pyramid, Rendering
 from inkprism.app.gui.workspace import Comparing
-from inkprism.app.workflows.provenance import SIMULATED_NOTICE
-from inkprism.app.workflows.views import Overlay
 from inkprism.core.display import Levels
 
 _CORNER = Qt.AlignmentFlag

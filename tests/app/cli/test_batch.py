@@ -9,12 +9,16 @@ import pytest
 from distributed import LocalCluster
 from PIL import Image
 
-from inkprism.app.workflows.batch import BatchSettings, run_batch
+from inkprism.app.casework.case import Case
+from inkprism.app.engine.batch import Batch, run_batch
+from inkprism.app.workflows import CATALOGUE
 from inkprism.app.workflows.convert import convert
-from inkprism.app.workflows.inks import export_inks
+from inkprism.app.workflows.inks.count import InksResult
 from inkprism.core.errors import CancelledError
 from inkprism.core.formats import open_cube
 from inkprism.core.progress import Progress
+
+INKS = Batch(CATALOGUE, "inks")
 
 
 @pytest.fixture
@@ -53,9 +57,9 @@ def test_a_bad_file_does_not_stop_the_rest(inkprism, mixed):
 def test_an_interrupted_batch_resumes_and_notices_changed_files(mixed, tmp_path):
     progress = Progress(lambda fraction, _: progress.cancel() if fraction > 0.3 else None)
     with pytest.raises(CancelledError):
-        run_batch([mixed], tmp_path / "out", BatchSettings("mask"), jobs=1, progress=progress)
+        run_batch(Batch(CATALOGUE, "mask"), [mixed], tmp_path / "out", jobs=1, progress=progress)
     os.utime(mixed / "=note.h5", (0, 0))
-    rows = run_batch([mixed], tmp_path / "out", BatchSettings("mask"), jobs=1).rows
+    rows = run_batch(Batch(CATALOGUE, "mask"), [mixed], tmp_path / "out", jobs=1).rows
     assert [row.resumed for row in rows[:2]] == [False, True]
     assert not rows[-1].resumed
 
@@ -69,29 +73,141 @@ def test_results_of_other_settings_are_not_mixed_in(inkprism, captured, tmp_path
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_cluster_gives_the_same_summary(mixed, tmp_path):
-    local = run_batch([mixed], tmp_path / "local", BatchSettings(), jobs=1)
+    local = run_batch(INKS, [mixed], tmp_path / "local", jobs=1)
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=1, threads_per_worker=2, protocol="tcp", **options) as cluster:
-        spread = run_batch([mixed], tmp_path / "spread", BatchSettings(), scheduler=cluster.scheduler_address)
+        spread = run_batch(INKS, [mixed], tmp_path / "spread", scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 5
     assert spread.rows == local.rows
 
 
 def test_cancelling_stops_the_documents_under_way(mixed, tmp_path):
     progress, out = Progress(), tmp_path / "out"
-    returned, started = threading.Event(), []
+    returned, started, export = threading.Event(), [], InksResult.export
 
     def slow_export(*given, **options):
         started.append(threading.current_thread())
         progress.cancel()
         returned.wait(60)
-        export_inks(*given, **options)
+        export(*given, **options)
 
-    with patch("inkprism.app.workflows.batch.export_inks", slow_export):
+    with patch.object(InksResult, "export", slow_export):
         with pytest.raises(CancelledError):
-            run_batch([mixed], out, BatchSettings(), jobs=1, progress=progress)
+            run_batch(INKS, [mixed], out, jobs=1, progress=progress)
         assert started[0].is_alive()
         returned.set()
         started[0].join()
     assert len(started) == 1
     assert [file.name for file in out.rglob("*") if file.is_file()] == ["batch.json"]
+
+
+def outcomes(run):
+    return [row["outcome"] for row in run.json["results"]]
+
+
+def test_examinations_with_other_arguments(inkprism, writer_files, code_files, captured, tmp_path):
+    def batch(*words):
+        return inkprism("batch", *words, "--out", tmp_path / words[0], "--jobs", 1, "--json")
+
+    assert outcomes(batch("writers", "identify", *writer_files)) == ["candidate"]
+    printed = code_files[2].parents[1]
+    assert (
+        outcomes(batch("codes check", *code_files[:2], printed)) == ["inconsistent"] * 3 + ["consistent"] * 3
+    )
+    assert outcomes(batch("map", "ratio", captured("cheque"), "--bands", "720,560")) == ["mapped"]
+    assert "fitted on the writing" in batch("mnf", captured("cheque")).json["results"][0]["finding"]
+    assert "give a table" in batch("inks compare", captured("cheque")).err
+    assert "inks compare" in batch("nonsense", captured("cheque")).err
+
+
+def test_a_folder_called_bands_is_still_a_folder(inkprism, mixed, monkeypatch):
+    monkeypatch.chdir(mixed)
+    assert outcomes(inkprism("batch", "inks", "bands", "--out", "out", "--jobs", 1, "--json")) == [
+        "distinguished"
+    ]
+
+
+PAIRS = [
+    ["first", "first_region", "second", "second_region"],
+    ["cards/card.h5", "30,30,690,120", "cards/card.h5", "30,150,690,120"],
+    ["cards/card.h5", "30,30,690,120", "cards/card.h5", "30,270,620,120"],
+]
+
+
+@pytest.fixture
+def table(inkprism, captured, tmp_path):
+    (tmp_path / "cards").mkdir()
+    shutil.copy(captured("control-card"), tmp_path / "cards/card.h5")
+
+    def run(rows, encoding="utf-8", **dialect):
+        with (tmp_path / "pairs.csv").open("w", newline="", encoding=encoding) as file:
+            csv.writer(file, **dialect).writerows(rows)
+        return inkprism(
+            "batch",
+            "inks",
+            "compare",
+            tmp_path / "pairs.csv",
+            "--out",
+            tmp_path / "out",
+            "--jobs",
+            1,
+            "--json",
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rows", "how"),
+    [
+        (PAIRS, {}),
+        (PAIRS, {"delimiter": ";", "encoding": "utf-8-sig"}),
+        (
+            [
+                ["Pairs, first try"],
+                [],
+                ["First", "First region", " Second", "SECOND-REGION", ""],
+                PAIRS[1],
+                [""] * 4,
+                PAIRS[2],
+            ],
+            {},
+        ),
+        ([[cell.replace("/", "\\") for cell in row] for row in PAIRS], {"delimiter": "\t"}),
+    ],
+    ids=["plain", "spreadsheet", "typed", "windows"],
+)
+def test_a_table_gives_several_inputs(table, rows, how):
+    assert outcomes(table(rows, **how)) == ["not_distinguished", "distinguished"]
+
+
+def test_a_bad_row_costs_only_itself_and_a_bad_table_is_explained(table):
+    run = table([*PAIRS[:2], ["cards/card.h5", "absent.json", *PAIRS[2][2:]], ["cards/card.h5", "1,1,9,9"]])
+    assert outcomes(run) == ["not_distinguished", "error", "error"]
+    assert "Line 3 of pairs.csv: absent.json" in run.json["results"][1]["finding"]
+    assert "No second was given" in run.json["results"][2]["finding"]
+    assert "“colour”, which is not known" in table([[*PAIRS[0], "colour"]]).err
+    assert "line 2 has a cell under no column" in table([PAIRS[0], ["a.h5", *"1234", "b.h5"]]).err
+    assert "UTF-8" in table(PAIRS, encoding="utf-16").err
+
+
+@pytest.mark.parametrize("out", [None, "out"])
+def test_a_batch_in_a_case_files_each_result_once(inkprism, mixed, case_folder, tmp_path, out):
+    command = [
+        "batch",
+        "inks",
+        mixed,
+        "--case",
+        case_folder,
+        "--jobs",
+        1,
+        "--json",
+        *(["--out", tmp_path / out] if out else []),
+    ]
+    first, again = (inkprism(*command).json["results"] for _ in range(2))
+    assert [row["label"] for row in first] == [row["label"] for row in again] == ["R1", "R2", "R3", "", "R4"]
+    assert [row["resumed"] for row in again] == [True, True, True, False, True]
+    case = Case.open(case_folder)
+    assert [len(case.entries(action)) for action in ("exhibit", "result", "failure")] == [4, 4, 2]
+    assert inkprism("case", "verify", case_folder, "--json").json["unfinished"] == []
+    assert inkprism("case", "replay", case_folder).out.count("reproduced") == 4

@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkprism.app.workflows import rigs
-from inkprism.app.workflows.calibration import Bench, parse_exposures
-from inkprism.app.workflows.calibration_checks import check_card, check_chart, simulated_references
+from inkprism.app.workflows.calibrate.bench import Bench, parse_exposures
+from inkprism.app.workflows.calibrate.checks import check_card, check_chart, simulated_references
 from inkprism.app.workflows.capture import capture
+from inkprism.app.workflows.rig import choosing
 from inkprism.core.calibration import Box
 from inkprism.core.errors import InputError
 from inkprism.core.formats.profile import load_profile
@@ -19,12 +19,14 @@ WHITE = np.full(5, 0.95)
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(rigs, "simulated_rig", lambda scene, size: simulated_rig(scene, size, InstantClock()))
+    monkeypatch.setattr(
+        choosing, "simulated_rig", lambda scene, size: simulated_rig(scene, size, InstantClock())
+    )
 
 
 @pytest.fixture
 def bench():
-    return Bench.connect(rigs.make_rig("simulated", "simulated"), BANDS)
+    return Bench.connect(choosing.make_rig("simulated", "simulated"), BANDS)
 
 
 def test_the_whole_bench_passes_and_its_profile_captures(inkprism, tmp_path):
@@ -74,7 +76,7 @@ def test_a_card_without_its_second_ink_fails(bench):
 
 
 def test_a_filter_of_shorter_range_gets_the_bands_it_reaches():
-    rig = rigs.make_rig("simulated", "simulated")
+    rig = choosing.make_rig("simulated", "simulated")
     rig.filter.range_nm = (420, 730)
     bench = Bench.connect(rig)
     assert bench.wavelengths_nm[0] == 420

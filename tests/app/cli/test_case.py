@@ -11,9 +11,7 @@ from PIL import Image
 
 from inkprism.app.casework.case import Case
 from inkprism.app.casework.verify import verify_case
-from inkprism.app.workflows import inks
-from inkprism.app.workflows.cases import keep_regions, open_exhibits
-from inkprism.app.workflows.examples import code_example, writer_example
+from inkprism.app.engine.exhibits import keep_regions, open_exhibits
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.regions import Region
 from inkprism.drivers.simulated.two_sided import scan_both_sides
@@ -33,41 +31,6 @@ def small(inkprism, case, tmp_path):
     np.save(tmp_path / "page.npy", np.random.default_rng(0).random((4, 60, 80)))
     inkprism("mask", tmp_path / "page.npy", "--case", case)
     return case
-
-
-def test_every_kind_of_result_replays_after_the_case_is_moved(inkprism, captured, case, tmp_path):
-    gallery, letter = writer_example(tmp_path / "writers")
-    card, lines = captured("control-card"), ("30,30,690,120", "30,270,620,120")
-    for command in (
-        ["capture", "--simulate", "--quick", "--size", "188x120"],
-        ["inks", card, "--set-aside", "none"],
-        ["inks", "compare", card, lines[0], card, lines[1]],
-        ["map", card, "angle", "--region", lines[0]],
-        ["separate", captured("thin-cheque"), captured("thin-cheque-back"), "--strength", "0.9"],
-        ["inks", case / "results/R4/front.h5"],
-        ["writers", "identify", gallery, letter],
-        ["writers", "compare", gallery, letter, tmp_path / "writers/known/Abara/letter 1.tif"],
-        ["codes", "check", *code_example(tmp_path / "codes")],
-    ):
-        assert inkprism(*command, "--case", case).status == 0
-    for folder in ("writers", "codes"):
-        shutil.rmtree(tmp_path / folder)
-    moved = shutil.move(case, tmp_path / "elsewhere")
-    replayed = inkprism("case", "replay", moved, "--json").json["results"]
-    assert [result["differences"] for result in replayed] == [[]] * 8
-    assert inkprism("case", "verify", moved).status == 0
-
-
-def test_replay_says_by_how_much_a_result_differs(inkprism, captured, case, monkeypatch):
-    inkprism("inks", captured("blue-inks"), "--case", case)
-    segment = inks.segment_inks
-    monkeypatch.setattr(
-        inks, "segment_inks", lambda cube, _, **rest: segment(cube, inks.InkParameters(inks=1), **rest)
-    )
-    run = inkprism("case", "replay", case, "--json")
-    assert run.status == 1
-    assert "inks was 2 and is 1" in run.json["results"][0]["differences"]
-    assert any("labels.png changed" in line for line in run.json["results"][0]["differences"])
 
 
 def test_verify_finds_any_changed_byte(small):
@@ -101,6 +64,42 @@ def test_failures_are_recorded_and_inputs_matched_by_hash(inkprism, small, tmp_p
     inkprism("mask", shutil.copy(tmp_path / "page.npy", tmp_path / "renamed.npy"), "--case", small)
     actions = [entry["action"] for entry in Case.open(small).entries()]
     assert actions == ["details", "exhibit", "result", "failure", "result"]
+
+
+def test_adding_an_exhibit_again_amends_its_description(inkprism, small, tmp_path, report_text):
+    page = shutil.copy(tmp_path / "page.npy", tmp_path / "renamed.npy")
+    assert "amended" in inkprism("case", "add", small, page, "--condition", "Torn", "--side", "back").out
+    inkprism("case", "add", small, page, "--condition", "Torn and stained")
+    assert "nothing is changed" in inkprism("case", "add", small, page, "--side", "back").out
+    assert "Side back Condition Torn and stained" in report_text(small)
+    assert [len(Case.open(small).entries(action)) for action in ("exhibit", "description")] == [1, 2]
+
+
+def test_two_regions_are_never_called_alike(inkprism, captured, case, tmp_path):
+    findings = []
+    for top in (30, 270, 30):
+        path = tmp_path / "region.json"
+        path.write_text(json.dumps(Region.rectangle(30, top, 620, 120, "Region A").to_record()))
+        findings.append(
+            inkprism("inks", captured("control-card"), "--region", path, "--case", case, "--json").json[
+                "finding"
+            ]
+        )
+    assert [finding.partition(":")[0] for finding in findings] == [
+        "Within “Region A”",
+        "Within “Region A (2)”",
+        "Within “Region A”",
+    ]
+
+
+def test_folders_that_share_pixels_are_not_one_exhibit(inkprism, case, tmp_path):
+    bands = np.random.default_rng(0).integers(0, 255, (3, 40, 50), np.uint8)
+    for name, wavelengths in (("all", (450, 550, 650)), ("fewer", (450, 550)), ("swapped", (650, 550, 450))):
+        (tmp_path / name).mkdir()
+        for band, nm in zip(bands, wavelengths, strict=False):
+            Image.fromarray(band).save(tmp_path / name / f"{nm}nm.png")
+        inkprism("case", "add", case, tmp_path / name)
+    assert [cube.name for cube in open_exhibits(Case.open(case))] == ["all", "fewer", "swapped"]
 
 
 KILLED = """

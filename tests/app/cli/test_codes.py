@@ -5,17 +5,14 @@ from PIL import Image
 
 from inkprism.analysis.codes.channel import Channel
 from inkprism.analysis.codes.theory import RatioTest
-from inkprism.app.workflows.examples import code_example
 from inkprism.core.formats import open_cube
 
 ORIGINAL, COPY = Channel(80, 35, 170, 35), Channel(84, 37, 165, 38, 0.02)
 
 
 @pytest.fixture(scope="module")
-def example(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("codes")
-    code_example(folder)
-    return folder
+def example(code_files):
+    return code_files[0].parent
 
 
 @pytest.fixture
@@ -63,6 +60,19 @@ def test_a_bad_picture_is_no_evidence_of_a_copy(check, spoil):
 
 def test_the_wrong_template_is_never_consistent(check):
     assert check("originals", template="code1") == "unreadable"
+
+
+def test_corners_are_on_the_page_whatever_the_region(inkprism, code_files, tmp_path):
+    grey = open_cube(code_files[2]).stored()[0]
+    Image.fromarray(np.pad(grey, ((200, 50), (300, 50)), "edge")).save(label := tmp_path / "label.png")
+
+    def corners(picture, *options):
+        return inkprism("codes", "check", *code_files[:2], picture, "--json", *options).json["results"][0][
+            "corners"
+        ]
+
+    within = corners(label, "--region", f"300,200,{grey.shape[1]},{grey.shape[0]}")
+    np.testing.assert_allclose(within, np.add(corners(code_files[2]), (300, 200)), atol=1)
 
 
 def test_a_key_gives_one_template_at_an_exact_size(inkprism, tmp_path):

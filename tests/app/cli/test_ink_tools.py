@@ -3,8 +3,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from inkprism.app.workflows import views
-from inkprism.app.workflows.maps import MapKind, MapRequest, compute_map
+from inkprism import compute_map
+from inkprism.app.figures import views
 from inkprism.core.cube import Cube, Kind
 from inkprism.core.formats import open_cube
 from inkprism.drivers.simulated import make_scene
@@ -84,5 +84,5 @@ def test_an_undeclared_fill_value_is_not_data(captured, fill):
     maps = []
     for missing in (fill, np.nan):
         values[:, :9] = missing
-        maps.append(compute_map(Cube(values, Kind.REFLECTANCE), MapRequest(MapKind.PCA)).layers[0].pixels)
+        maps.append(compute_map(Cube(values, Kind.REFLECTANCE), "pca").layers[0].pixels)
     np.testing.assert_array_equal(*maps)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from inkprism.analysis.writers import identify
-from inkprism.app.workflows.galleries import enrol_folder, open_gallery
+from inkprism.app.workflows.writers.galleries import enrol_writers, open_gallery
 from inkprism.drivers.simulated.writers import written_page
 
 
@@ -20,7 +20,7 @@ def enrolled(folder, writers):
     for writer in range(writers):
         for page in range(2):
             save(folder / "known" / f"Ω{writer}" / f"{page}.png", written_page(writer, page, lines=4))
-    enrol_folder(folder / "gallery.h5", folder / "known")
+    enrol_writers(folder / "gallery.h5", folder / "known")
     return folder / "gallery.h5"
 
 
@@ -140,6 +140,36 @@ def test_an_interrupted_change_loses_nothing(inkprism, three, tmp_path, monkeypa
     monkeypatch.setattr("os.fsync", fail)
     assert inkprism("writers", "remove", gallery, "Ω1").status == 1
     assert len(open_gallery(gallery).samples) == 6
+
+
+def test_an_ink_keeps_its_number_within_a_region(inkprism, three, captured, tmp_path):
+    card, third_line = captured("control-card"), "30,270,620,120"
+
+    def share_of_text(*options):
+        run = inkprism("writers", "identify", three, card, "--json", *options)
+        return run.json["results"][0]["share_of_text_needed"] if run.status == 0 else run.err
+
+    # On the whole card the third line is ink 2. Alone, it would be ink 1.
+    assert share_of_text("--ink", 2, "--region", third_line) == pytest.approx(
+        share_of_text("--ink", 2), rel=0.05
+    )
+    assert "None of ink 1" in share_of_text("--ink", 1, "--region", third_line)
+
+    inkprism("inks", card, "--region", third_line, "--out", tmp_path / "line")
+    assert share_of_text("--ink", 1, "--labels", tmp_path / "line") == pytest.approx(
+        share_of_text("--ink", 2), rel=0.05
+    )
+    inkprism("inks", captured("cheque"), "--out", tmp_path / "cheque")
+    assert "another document" in share_of_text("--ink", 1, "--labels", tmp_path / "cheque")
+
+
+def test_in_a_case_an_ink_is_that_of_the_latest_count(inkprism, three, captured, case_folder, report_text):
+    card = captured("control-card")
+    inkprism("inks", card, "--region", "30,270,620,120", "--case", case_folder)
+    assert "no ink 2" in inkprism("writers", "identify", three, card, "--ink", 2, "--case", case_folder).err
+    assert inkprism("writers", "identify", three, card, "--ink", 1, "--case", case_folder).status == 0
+    assert "It builds on R1." in report_text(case_folder)
+    assert inkprism("case", "replay", case_folder).out.count("reproduced") == 2
 
 
 def test_a_capture_is_no_gallery(inkprism, captured, three):

@@ -5,8 +5,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from inkprism.app.figures.overlays import Overlay
+from inkprism.app.figures.views import BandView, FalseColourView, TrueColourView
 from inkprism.app.gui.workspace import Comparing
-from inkprism.app.workflows.views import BandView, FalseColourView, Overlay, TrueColourView
 from inkprism.core.regions import Tool
 
 

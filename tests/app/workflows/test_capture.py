@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 import pytest
 
-from inkprism.app.workflows.calibration import simulator_profile
+from inkprism.app.workflows.calibrate.bench import simulator_profile
 from inkprism.app.workflows.capture import capture, capture_simulated
-from inkprism.app.workflows.rigs import DEFAULT_BANDS_NM
+from inkprism.app.workflows.rig.choosing import DEFAULT_BANDS_NM
 from inkprism.core.errors import CancelledError, DeviceError, InputError
 from inkprism.core.formats import open_cube
 from inkprism.core.progress import Progress

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
-from inkprism.app.workflows.calibration import simulator_profile
+from inkprism.app.workflows.calibrate.bench import simulator_profile
 from inkprism.app.workflows.convert import convert
 from inkprism.core.errors import InputError
 from inkprism.core.formats import open_cube

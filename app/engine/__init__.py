@@ -1,0 +1,1 @@
+"""What all examinations share: their declaration, results, provenance, cases, batches and the session."""

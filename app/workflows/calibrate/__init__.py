@@ -1,0 +1,1 @@
+"""Calibrating a rig, and checking the calibration."""

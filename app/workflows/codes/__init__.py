@@ -1,0 +1,1 @@
+"""Generating, enrolling and checking printed codes."""

@@ -1,0 +1,1 @@
+"""The demonstration, and simulated material to try the tasks on."""

@@ -1,0 +1,1 @@
+"""Maps that help an examiner to see differences by eye."""

@@ -1,0 +1,1 @@
+"""Choosing a rig, watching through it and trying its devices."""

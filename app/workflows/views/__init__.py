@@ -1,0 +1,1 @@
+"""Keeping and exporting what is seen."""

@@ -1,0 +1,1 @@
+"""Galleries of known writing, and asking them who wrote something."""
