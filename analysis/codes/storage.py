@@ -12,7 +12,6 @@ import numpy as np
 from inkprism.analysis.codes.channel import Channel
 from inkprism.analysis.codes.model import CodeModel
 from inkprism.analysis.codes.network import DotNetwork
-from inkprism.core.formats.hdf5_files import check_format, create_hdf5, open_hdf5, read_array, reading
 
 FORMAT = "inkprism-code-model"
 FORMAT_VERSION = 1
@@ -20,6 +19,8 @@ FORMAT_VERSION = 1
 
 def save_model(path: Path, model: CodeModel) -> None:
     """Write a model as a new file. It holds no template, so it gives no secret away."""
+    from inkprism.core.formats.hdf5_files import create_hdf5
+
     record = json.dumps(asdict(model), default=np.ndarray.tolist).encode()
     with create_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
@@ -28,6 +29,8 @@ def save_model(path: Path, model: CodeModel) -> None:
 
 def load_model(path: Path) -> CodeModel:
     """Read what `save_model` wrote."""
+    from inkprism.core.formats.hdf5_files import check_format, open_hdf5, read_array, reading
+
     with reading(path, "code model"), open_hdf5(path) as file:
         check_format(file, FORMAT, FORMAT_VERSION)
         record = json.loads(

@@ -12,11 +12,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from inkprism.app.casework.trail import FORMAT_VERSION, TRAIL, Entry, line_of, read_trail, sealed
+from inkprism.app.casework.trail import FORMAT_VERSION, PENDING, TRAIL, Entry, line_of, read_trail, sealed
 from inkprism.core.errors import InkprismError, InputError
 from inkprism.core.files import flush_to_disk, sha256_of
 
-LOCK, PENDING = ".lock", ".pending"
+LOCK = ".lock"
 FIELDS = {
     "title": "Title",
     "question": "Question",
@@ -88,13 +88,6 @@ class Case:
         if not path.resolve().is_relative_to(self.folder):
             raise InputError(f"{name} leads outside the case.")
         return waiting if waiting.exists() and not path.exists() else path
-
-    def check_outside(self, place: Path) -> None:
-        """Refuse an output inside the case."""
-        if place.resolve().is_relative_to(self.folder):
-            raise InputError(
-                f"{place} is inside the case, which holds only what its trail lists. Save it elsewhere."
-            )
 
     def record(
         self,
@@ -189,5 +182,6 @@ def label_of(entry: Entry) -> str:
 
 
 def title_of(exhibit: Entry) -> str:
-    """Return what an exhibit is called: its document's name, or that of a file that could not be opened."""
-    return str(exhibit["details"].get("document", exhibit["details"]["name"]))
+    """Return what an exhibit is listed as: its path within a batch, its document's name, or its file's."""
+    about = exhibit["details"]
+    return str(about.get("found_as") or about.get("document", about["name"]))

@@ -9,7 +9,7 @@ from typing import Any
 from inkprism.core.errors import InputError
 
 FORMAT_VERSION = 2
-TRAIL = "audit.jsonl"
+TRAIL, PENDING = "audit.jsonl", ".pending"
 _LINES_REMEMBERED = 10_000
 Entry = dict[str, Any]
 

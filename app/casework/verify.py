@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from inkprism.app.casework.case import LOCK, PENDING, Case
-from inkprism.app.casework.trail import TRAIL, BrokenTrailError, read_trail
+from inkprism.app.casework.case import LOCK, Case
+from inkprism.app.casework.trail import PENDING, TRAIL, BrokenTrailError, read_trail
 from inkprism.core.files import sha256_of
 from inkprism.core.progress import SILENT, Progress
 

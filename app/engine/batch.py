@@ -18,7 +18,7 @@ from inkprism.app.engine.batch_jobs import Job, find_jobs
 from inkprism.app.engine.batch_summary import ERROR, BatchResult, Row, write_summary
 from inkprism.app.engine.catalogue import Catalogue
 from inkprism.app.engine.examination import Examination
-from inkprism.app.engine.exhibits import scratch_in
+from inkprism.app.engine.exhibits import hashes_of, scratch_in
 from inkprism.app.engine.filed import filed_results, fitted_to_case
 from inkprism.app.engine.filing import keep_result, record_failure
 from inkprism.app.engine.outputs import OutputExistsError, check_outputs, staged, write_json
@@ -26,7 +26,7 @@ from inkprism.app.engine.privacy import without_folders
 from inkprism.app.engine.request import Excerpt, Request, Role
 from inkprism.app.engine.result import RECORD, provenance_record
 from inkprism.app.engine.spreading import spread
-from inkprism.app.engine.stored import read_export
+from inkprism.app.engine.stored import provenance_in, read_export
 from inkprism.core.errors import InkprismError, InputError, plain_message
 from inkprism.core.formats import ReadOptions
 from inkprism.core.progress import SILENT, Progress
@@ -134,6 +134,8 @@ def _claim(folder: Path, names: Iterable[str], batch: Batch) -> None:
     """Keep results of different settings from mixing in one folder."""
     earlier = _read_record(folder / _SETTINGS)
     if not batch.force and earlier != batch.to_record():
+        if (release := earlier.get("version", version("inkprism"))) != version("inkprism"):
+            raise OutputExistsError(f"{folder} holds a batch made by Inkprism {release}.")
         if earlier:
             raise OutputExistsError(f"{folder} holds a batch with other settings.")
         files = (_SETTINGS, "summary.csv", "contact-sheet.png", *(f"{name}/{RECORD}" for name in names))
@@ -173,15 +175,26 @@ def _examine(batch: Batch, job: Job, folder: Path, is_scratch: bool, progress: P
         is_whole = all((folder / name).exists() for name in done.get("wrote", ()))
         if not batch.force and (done.get("source"), done.get("state")) == (source, state) and is_whole:
             return Row.of(job, folder.name, _read_record(folder / RECORD), examination, resumed=True)
-        if not batch.force and done.get("source", source) != source:
-            raise InputError(f"The folder “{folder.name}” holds the results of another file.")
+        if not (batch.force or done.get("source", source) == source or _has_moved(request, folder)):
+            raise InputError(
+                f"The folder “{folder.name}” holds the results of another file of that name. "
+                "Choose another folder for the results, or replace them."
+            )
         (folder / _DONE).unlink(missing_ok=True)
         result = examination.run(request, progress, within=job.within)
         wrote = [file.name for file in result.export(folder, force=True, progress=progress)]
+        for name in {Path(name).name for name in done.get("wrote", ())} - set(wrote):
+            (folder / name).unlink(missing_ok=True)  # it would pass for part of this result
         write_json(folder / _DONE, {"source": source, "state": state, "wrote": wrote})
         return Row.of(job, folder.name, result.without_others().to_record(), examination)
     except Exception as error:  # one bad file must not stop the rest
         return _failed(batch, job, error)
+
+
+def _has_moved(request: Request, folder: Path) -> bool:
+    """Return whether the result in a folder is of the same bytes as the request's first document."""
+    record = _read_record(folder / RECORD)
+    return bool(record) and provenance_in(record).inputs[0].hashes == hashes_of(request.documents[0])
 
 
 def _filed_already(batch: Batch, job: Job, request: Request) -> Row | None:
@@ -228,9 +241,8 @@ def _file(batch: Batch, job: Job, row: Row, place: Path) -> Row:
 
 
 def _failed(batch: Batch, job: Job, error: Exception) -> Row:
-    return Row(
-        job.file, job.path, job.name, "", ERROR, without_folders(plain_message(error), _paths_of(batch, job))
-    )
+    cause = without_folders(plain_message(error), _paths_of(batch, job))
+    return Row(job.file, job.path, job.name, "", ERROR, cause, line=job.line)
 
 
 def _paths_of(batch: Batch, job: Job) -> list[Path]:

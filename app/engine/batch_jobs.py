@@ -20,6 +20,7 @@ from inkprism.core.regions import is_typed_rectangle
 TABLE_SUFFIXES = (".csv", ".tsv")
 MOST_TABLE_BYTES = 16 * 2**20
 _PAGE_COLUMNS = ("page", "second_page")
+_FREE_COLUMNS = ("note", "notes", "remarks", "comment", "comments")  # any other name may be a misspelling
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Job:
         What is particular to it, by parameter.
     fault
         Why it cannot be run, if that is known already.
+    line
+        Its line in a table, if it comes from one.
     """
 
     file: str
@@ -44,6 +47,7 @@ class Job:
     values: Mapping[str, Any]
     within: Path | None = None
     fault: str = ""
+    line: int | None = None
 
 
 def find_jobs(
@@ -95,7 +99,9 @@ def table_help(examination: Examination[Any, Any]) -> str:
     columns = [
         f"{p.name} (repeat it)" if p.is_many else p.name for p in examination.request_type.parameters()
     ]
-    return f"Its first row names the columns, from: {', '.join([*columns, *_PAGE_COLUMNS])}."
+    return (
+        f"Its first row names the columns, from: {', '.join([*columns, *_PAGE_COLUMNS, _FREE_COLUMNS[0]])}."
+    )
 
 
 def _jobs_in_table(examination: Examination[Any, Any], path: Path, options: ReadOptions) -> Iterator[Job]:
@@ -109,7 +115,7 @@ def _jobs_in_table(examination: Examination[Any, Any], path: Path, options: Read
         )
     columns = [flags.get(name, name) for name in map(_column_name, rows[0][1])]
     for name in filter(None, columns):
-        if name not in (*parameters, *_PAGE_COLUMNS):
+        if name not in (*parameters, *_PAGE_COLUMNS, *_FREE_COLUMNS):
             raise InputError(f"{path} has a column “{name}”, which is not known. {table_help(examination)}")
         if columns.count(name) > 1 and not (name in parameters and parameters[name].is_many):
             raise InputError(f"{path} has two columns called “{name}”.")
@@ -118,16 +124,19 @@ def _jobs_in_table(examination: Examination[Any, Any], path: Path, options: Read
             raise InputError(f"{path}: line {line} has a cell under no column. Put a rectangle in quotes.")
         given: dict[str, list[str]] = {}
         for name, cell in zip(columns, cells, strict=False):
-            if cell:
-                given.setdefault(name, []).append(cell)
-        file = given.get(documents[0], [f"line {line}"])[0]
-        job = Job(file, _path_in(file, path), _path_in(file, path).name, {})
+            is_whole_number = name in _PAGE_COLUMNS or (
+                name in parameters and parameters[name].item_type is int
+            )
+            if cell:  # pandas writes 2.0 in a column that has gaps
+                given.setdefault(name, []).append(cell.removesuffix(".0") if is_whole_number else cell)
+        file = given.get(documents[0], ["no file"])[0]
+        job = Job(file, _path_in(file, path), _path_in(file, path).name, {}, line=line)
         try:
             values = _values(given, parameters, documents, path, options)
             yield replace(job, values=read_values(examination.request_type, values))
         except InputError as error:
             cause = without_folders(str(error), [_path_in(cell, path) for cell in cells])
-            yield replace(job, fault=f"Line {line} of {path.name}: {cause}")
+            yield replace(job, fault=cause)
 
 
 def _values(

@@ -31,6 +31,8 @@ class Row:
         The examination's own columns.
     label
         Its result's label in the case, if there is one.
+    line
+        Its line in a table, if it came from one.
     """
 
     file: str
@@ -43,6 +45,11 @@ class Row:
     simulated: bool = False
     resumed: bool = False
     label: str = ""
+    line: int | None = None
+
+    @property
+    def called(self) -> str:
+        return f"Line {self.line}, {self.file}" if self.line else self.file
 
     @classmethod
     def of(
@@ -66,6 +73,7 @@ class Row:
             values,
             record["simulated"],
             resumed,
+            line=job.line,
         )
 
 
@@ -85,11 +93,12 @@ class BatchResult:
     def finding(self) -> str:
         resumed = sum(row.resumed for row in self.rows)
         earlier = f", {resumed} of them in an earlier run" if resumed else ""
-        return f"{len(self.rows) - len(self.failed)} of {len(self.rows)} documents were examined{earlier}."
+        what = "rows" if any(row.line for row in self.rows) else "documents"
+        return f"{len(self.rows) - len(self.failed)} of {len(self.rows)} {what} were examined{earlier}."
 
     def to_record(self) -> dict[str, Any]:
         """Return the rows as ``--json`` prints them."""
-        own = ("file", "folder", "outcome", "finding", "simulated", "resumed", "label")
+        own = ("file", "folder", "outcome", "finding", "simulated", "resumed", "label", "line")
         results = [
             {key: getattr(row, key) for key in own} | {key: row.values.get(key) for key in self.columns}
             for row in self.rows
@@ -99,13 +108,22 @@ class BatchResult:
 
 def write_summary(result: BatchResult, folder: Path, progress: Progress) -> None:
     """Write ``summary.csv``, ``contact-sheet.png`` and, for a long batch, ``contact-sheet-2.png`` onwards."""
-    rows = (
-        [row.name, row.outcome, *map(row.values.get, result.columns), row.finding, row.simulated, row.folder]
+    header = ["file", "outcome", *result.columns, "finding", "simulated", "folder", "line"]
+    rows = [
+        [
+            row.name,
+            row.outcome,
+            *map(row.values.get, result.columns),
+            row.finding,
+            row.simulated,
+            row.folder,
+            row.line,
+        ]
         for row in result.rows
-    )
-    header = ["file", "outcome", *result.columns, "finding", "simulated", "folder"]
+    ]
+    width = len(header) if any(row.line for row in result.rows) else len(header) - 1
     with staged(folder, ["summary.csv"], force=True) as scratch:
-        write_csv(scratch / "summary.csv", [header, *rows])
+        write_csv(scratch / "summary.csv", [header[:width], *(cells[:width] for cells in rows)])
     tiles = []
     for row in result.rows:
         pictures = (folder / row.folder / name for name in _PICTURES if row.folder)

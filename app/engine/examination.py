@@ -11,7 +11,7 @@ from inkprism.app.engine.arguments import RequestT, make_request
 from inkprism.app.engine.codec import to_plain
 from inkprism.app.engine.outputs import check_outputs
 from inkprism.app.engine.provenance import Provenance, Recorder
-from inkprism.app.engine.request import Role
+from inkprism.app.engine.request import Request, Role
 from inkprism.app.engine.result import Result
 from inkprism.app.figures.views import page_of
 from inkprism.core.errors import InputError
@@ -97,6 +97,7 @@ class Examination(Generic[RequestT, ResultT]):
         with self.recorder(request, within) as recorder:
             result = self.examine(request, progress)
             provenance = self.stamped(recorder.finish(progress), request)
+        _refuse_secrets(request, provenance)
         simulated = provenance.simulated or result.uses_simulated_references
         return replace(result, provenance=replace(provenance, simulated=simulated))
 
@@ -148,3 +149,13 @@ class Examination(Generic[RequestT, ResultT]):
             except BaseException:
                 drawing.cancel()
                 raise
+
+
+def _refuse_secrets(request: Request, provenance: Provenance) -> None:
+    """A secret file that lies among the documents would be pictured in exports, and copied into a case."""
+    for parameter, _ in request.items(Role.FILE):
+        for source in provenance.inputs if parameter.option.secret else ():
+            if provenance.files[parameter.name].sha256 in source.hashes:
+                raise InputError(
+                    f"{source.name} is the secret {parameter.name} itself, so it is not examined."
+                )

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from inkprism.app.casework.case import PENDING, Case, label_of, title_of
-from inkprism.app.casework.trail import Entry
+from inkprism.app.casework.case import Case, label_of
+from inkprism.app.casework.trail import PENDING, Entry
+from inkprism.app.engine.provenance import Input
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InkprismError, InputError
 from inkprism.core.files import copy_verified, known_sha256, sha256_of
@@ -24,7 +25,7 @@ def add_exhibit(case: Case, path: Path, options: ReadOptions | None = None, **de
     """Copy in a document with all its files, and return its name in the case.
 
     A file that Inkprism cannot read, such as a covering letter, is kept all the same. For one that is an
-    exhibit already, any `description` amends the earlier one, which stays in the trail.
+    exhibit already, any `description` or reading `options` amend the earlier ones, which stay in the trail.
     """
     options, given = options or ReadOptions(), {k: v for k, v in description.items() if v is not None}
     try:
@@ -36,21 +37,19 @@ def add_exhibit(case: Case, path: Path, options: ReadOptions | None = None, **de
         name = _keep_files(case, [path], [sha256_of(path)], {"facts": facts, **given}, ("exhibit",))
     else:
         name = _keep_cube(case, cube, hashes_of(cube), given, ("exhibit",))
+        if options.to_record().keys() - {"page", "variable"}:
+            _amend_reading(case, name, cube)
     if given.items() - descriptions(case, name).get(options.page, {}).items():
         case.record("description", {"exhibit": name, "page_of_file": options.page, **given})
     return name
 
 
-def keep_document(case: Case, cube: Cube, hashes: Sequence[str] | None = None) -> str:
-    """Return a document's name in the case. It becomes an exhibit unless the case holds those bytes.
-
-    Parameters
-    ----------
-    hashes
-        Those of its files when it was examined.
-    """
-    hashes = hashes_of(cube) if hashes is None else hashes
-    return _keep_cube(case, cube, hashes, {}, ("exhibit", "result", "revision"))
+def keep_document(case: Case, cube: Cube, as_examined: Input | None = None) -> str:
+    """Return a document's name in the case. It becomes an exhibit unless the case holds those bytes."""
+    hashes = as_examined.hashes if as_examined else hashes_of(cube)
+    path_in_batch = as_examined.files[0].name if as_examined and as_examined.files else ""
+    about = {"found_as": path_in_batch} if "/" in path_in_batch else {}
+    return _keep_cube(case, cube, hashes, about, ("exhibit", "result", "revision"))
 
 
 def hashes_of(cube: Cube) -> list[str]:
@@ -68,6 +67,13 @@ def descriptions(case: Case, name: str) -> dict[int | None, dict[str, str]]:
             page = about.get("page_of_file", about.get("read_options", {}).get("page"))
             found.setdefault(page, {}).update({k: about[k] for k in DESCRIPTION if about.get(k) is not None})
     return found
+
+
+def facts_of_exhibit(case: Case, exhibit: Entry) -> dict[str, str]:
+    """Return an exhibit's size, spectral range and so on, as it was last read."""
+    amended = [one for one in case.entries("description") if one["details"]["exhibit"] == name_of(exhibit)]
+    stated = [entry["details"]["facts"] for entry in (exhibit, *amended) if "facts" in entry["details"]]
+    return stated[-1] if stated else {}
 
 
 def name_of(entry: Entry) -> str:
@@ -151,6 +157,15 @@ def add_note(case: Case, text: str, exhibit: str | None = None, *, is_transcript
     case.record("note", {"text": text, "exhibit": exhibit, "is_transcription": is_transcription})
 
 
+def _amend_reading(case: Case, name: str, cube: Cube) -> None:
+    """Have an exhibit open as `cube` did from now on, such as with other wavelengths."""
+    reading = {"exhibit": name, **_reading_of(cube)}
+    earlier = [one for one in _readings(case) if _page_of(one) == _page_of(reading)][-1]
+    if earlier["read_options"] != reading["read_options"]:
+        case.record("regions", reading | {"regions": earlier["regions"]})
+        case.record("description", {"exhibit": name, "facts": _facts_of(cube)})
+
+
 def _reading_of(cube: Cube) -> dict[str, Any]:
     return {"document": cube.name, "read_options": dict(cube.read_options)}
 
@@ -161,7 +176,8 @@ def _readings(case: Case) -> list[dict[str, Any]]:
     for entry in case.entries("exhibit", "regions"):
         about = entry["details"]
         if entry["action"] == "exhibit":
-            how_read = {"document": title_of(entry), "read_options": about.get("read_options", {})}
+            called = about.get("document", about["name"])
+            how_read = {"document": called, "read_options": about.get("read_options", {})}
             about = {"exhibit": name_of(entry), "regions": [], **how_read}
         readings.append(about)
     return readings

@@ -11,7 +11,7 @@ from inkprism.app.casework.case import Case
 from inkprism.app.casework.trail import Entry
 from inkprism.app.engine.exhibits import keep_document, name_of
 from inkprism.app.engine.filed import Filed, filed_results
-from inkprism.app.engine.outputs import noting_outputs
+from inkprism.app.engine.outputs import check_outside_cases, noting_outputs
 from inkprism.app.engine.privacy import without_folders
 from inkprism.app.engine.provenance import name_within
 from inkprism.app.engine.request import Role
@@ -52,7 +52,7 @@ def keep_result(
 
     if filed is None:
         sources = zip(result.request.documents, result.provenance.inputs, strict=True)
-        inputs = [keep_document(case, cube, source.hashes) for cube, source in sources]
+        inputs = [keep_document(case, cube, source) for cube, source in sources]
         files = (one.name for one, _ in result.request.items(Role.FILE) if not one.option.secret)
         models = {parameter: _keep_reference(case, result, parameter) for parameter in files}
         return Filed(case.record("result", {"inputs": inputs, "models": models, "record": record}, fill))
@@ -69,7 +69,7 @@ def export_from(case: Case | None, places: Sequence[Path], write: Callable[[], T
     if case is None or not places:
         return write()
     for place in places:
-        case.check_outside(place)
+        check_outside_cases(place)
     with noting_outputs() as written:
         answer = write()
     if files := dict.fromkeys(file.absolute() for file in (*places, *written) if file.is_file()):

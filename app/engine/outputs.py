@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from inkprism.app.casework.trail import PENDING, TRAIL
 from inkprism.core.errors import InputError
 
 _noted: ContextVar[list[Path]] = ContextVar("outputs")
@@ -20,12 +21,13 @@ class OutputExistsError(InputError):
 
 
 def check_outputs(paths: Iterable[Path], inputs: Iterable[Path] = (), *, force: bool = False) -> None:
-    """Refuse outputs that exist, unless forced. Inputs and captures are refused even then."""
+    """Refuse outputs that exist, unless forced; and inputs, captures and places in a case even then."""
     inputs = [path for path in inputs if path.exists()]
     for path in paths:
         obstacle = next((folder for folder in path.parents if folder.is_file()), None)
         if obstacle:
             raise InputError(f"{obstacle} is a file, so it cannot hold results. Choose another folder.")
+        check_outside_cases(path)
         if not path.exists():
             continue
         if path.is_dir():
@@ -36,6 +38,17 @@ def check_outputs(paths: Iterable[Path], inputs: Iterable[Path] = (), *, force: 
             raise InputError(f"{path} is a capture, and captures are never replaced. Choose another name.")
         if not force:
             raise OutputExistsError(f"{path} already exists.")
+
+
+def check_outside_cases(place: Path) -> None:
+    """Refuse a file or folder in any case, open or not, unless it is on its way in."""
+    for folder in (real := place.resolve(), *real.parents):
+        if folder.name == PENDING:
+            return
+        if (folder / TRAIL).is_file():
+            raise InputError(
+                f"{place} is inside a case, which holds only what its trail lists. Save it elsewhere."
+            )
 
 
 def _is_capture(path: Path) -> bool:

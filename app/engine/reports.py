@@ -14,9 +14,9 @@ from inkprism.app.casework.trail import Entry
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.engine.catalogue import Catalogue
 from inkprism.app.engine.examination import Examination
-from inkprism.app.engine.exhibits import DESCRIPTION, descriptions, name_of
+from inkprism.app.engine.exhibits import DESCRIPTION, descriptions, facts_of_exhibit, name_of
 from inkprism.app.engine.filed import Filed, filed_results, load_filed, report_order
-from inkprism.app.engine.outputs import staged
+from inkprism.app.engine.outputs import check_outside_cases, staged
 from inkprism.app.engine.request import Role
 from inkprism.app.engine.result import FIGURE
 from inkprism.app.figures.pictures import write_marked
@@ -33,7 +33,7 @@ def issue_report(
     case: Case, catalogue: Catalogue, path: Path, *, force: bool = False, progress: Progress = SILENT
 ) -> None:
     """Verify the case, write its report, and record that."""
-    case.check_outside(path)
+    check_outside_cases(path)
     if problems := verify_case(case.folder, progress=progress.part(0, 0.3)).problems:
         raise InkprismError(f"The case does not verify, so no report is issued. {problems[0]}")
     with staged(path.parent, [path.name], force=force) as scratch:
@@ -92,7 +92,7 @@ def _item(case: Case, entry: Entry) -> Item:
         rows.append(("Condition", UNSTATED))
     hashes = {Path(name).name: digest for name, digest in entry["files"].items()}
     return Item(
-        f"{label_of(entry)}: {title_of(entry)}", [*rows, *entry["details"].get("facts", {}).items()], hashes
+        f"{label_of(entry)}: {title_of(entry)}", [*rows, *facts_of_exhibit(case, entry).items()], hashes
     )
 
 
@@ -166,7 +166,8 @@ def _regions(filed: Filed) -> str:
         place = f"{columns.stop - columns.start}×{rows.stop - rows.start} at {columns.start},{rows.start}"
         return place if region.name == place else f"“{region.name}” ({place})"
 
-    return "; ".join(described(region) for _, region in filed.regions) or "the whole page"
+    everything = "what an earlier result labelled" if filed.provenance.builds_on else "the whole page"
+    return "; ".join(described(region) for _, region in filed.regions) or everything
 
 
 def _inputs(filed: Filed) -> str:

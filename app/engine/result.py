@@ -26,6 +26,7 @@ from inkprism.core.progress import SILENT, Progress
 FORMAT = "inkprism-result"
 FORMAT_VERSION = 1
 RECORD, FIGURE, DATA = "result.json", "figure.png", "data.npz"
+DATA_OWNER = "provenance.id"
 CROP_MARGIN_PX = 12
 NOT_STORED = {"stored": False}
 """The metadata of a result's field that is no part of its data."""
@@ -280,7 +281,11 @@ class Result(Generic[RequestT]):
         excerpts = {
             f"request.{p.name}": getattr(self.request, p.name) for p in self.request.parameters(Role.EXCERPT)
         }
-        return {name: getattr(self, name) for name in self.data_types()} | excerpts
+        return (
+            {name: getattr(self, name) for name in self.data_types()}
+            | excerpts
+            | {DATA_OWNER: self.provenance.id}
+        )
 
     # How it is changed
 

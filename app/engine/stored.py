@@ -21,13 +21,22 @@ from inkprism.app.engine.codec import read_data
 from inkprism.app.engine.examination import Examination, ResultT
 from inkprism.app.engine.provenance import Input, Provenance
 from inkprism.app.engine.request import Role
-from inkprism.app.engine.result import DATA, FORMAT, FORMAT_VERSION, RECORD, Result
+from inkprism.app.engine.result import DATA, DATA_OWNER, FORMAT, FORMAT_VERSION, RECORD, Result
 from inkprism.core.arrays import Array, Floats
 from inkprism.core.cube import Cube
 from inkprism.core.errors import InputError
 from inkprism.core.regions import Region
 
-_DAMAGE = (OSError, ValueError, LookupError, TypeError, msgspec.MsgspecError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    msgspec.MsgspecError,
+    zipfile.BadZipFile,
+    zlib.error,
+    cv2.error,
+)
 
 
 @dataclass(frozen=True)
@@ -187,7 +196,11 @@ def read_result(examination: Examination[Any, ResultT], stored: Stored, called: 
 def _read_current(examination: Examination[RequestT, ResultT], stored: Stored) -> ResultT:
     request_type, result_type = examination.request_type, examination.result_type
     excerpts = {f"request.{one.name}": one.annotation for one in request_type.parameters(Role.EXCERPT)}
-    data = read_data(stored.locate(DATA), result_type.data_types() | excerpts, stored.picture)
+    data = read_data(
+        stored.locate(DATA), result_type.data_types() | excerpts | {DATA_OWNER: str}, stored.picture
+    )
+    if data.pop(DATA_OWNER) != stored.provenance.id:
+        raise ValueError(f"{DATA} is that of another result")
     owners = [one.parameter for one in stored.provenance.inputs]
     owners += [region["parameter"] for region in stored.record["provenance"]["regions"]]
     placed = list(zip(owners, [*stored.documents, *stored.regions], strict=True))

@@ -201,8 +201,6 @@ class Panel(QWidget):
     def may_write(self, paths: Sequence[Path]) -> bool:
         """Return whether files may be written, having asked about any that would be replaced."""
         try:
-            if case := self.session.case:
-                case.check_outside(paths[0])
             return dialogs.may_write(self, paths)
         except InputError as error:
             self.fail(error)

@@ -189,7 +189,6 @@ def _write_tiff(
 def _write_hdf5(
     cube: Cube, path: Path, dtype: np.dtype[Any], marks: dict[str, Any], progress: Progress
 ) -> None:
-
     from inkprism.core.formats.capture import mark_nxdata
     from inkprism.core.formats.hdf5_files import HDF5_LAYOUT, create_hdf5
 

@@ -109,7 +109,7 @@ def test_results_keep_their_data(released):
     assert load("R9").candidates[0].picture().min() == 0
     assert load("R9").overlay.labels.max() > 240
     assert load("R13").corners.min(axis=0) == pytest.approx(CODE_CORNER, abs=0.1)
-    assert load("R13").disagreeing.any()
+    assert load("R13").disagreement.any()
 
 
 def test_the_case_replays(inkprism, released):

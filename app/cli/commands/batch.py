@@ -96,9 +96,9 @@ def _run(options: argparse.Namespace, progress: Progress) -> Answer:
     result = run_batch(
         batch, options.paths, options.out, jobs=jobs, scheduler=options.scheduler, progress=progress
     )
-    lines = [result.finding, *(f"{row.file}: {row.finding}" for row in result.failed)]
+    lines = [result.finding, *(f"{row.called}: {row.finding}" for row in result.failed)]
     if options.out:
         lines.append(f"Results are in {options.out}.")
-    if labels := [row.label for row in result.rows if row.label]:
+    if labels := dict.fromkeys(row.label for row in result.rows if row.label):
         lines.append(f"Filed in {options.case} as {', '.join(labels)}.")
     return Answer("\n".join(lines), result.to_record(), 2 if len(result.failed) == len(result.rows) else 0)

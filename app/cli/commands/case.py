@@ -96,10 +96,10 @@ def _add(options: argparse.Namespace, progress: Progress) -> Answer:
         before = len(case.entries())
         names.append(add_exhibit(case, path, read_options(options), **about))
         actions = {entry["action"] for entry in case.entries()[before:]}
-        amended = "its description is amended" if "description" in actions else "nothing is changed"
-        lines.append(
-            names[-1] if actions & {"exhibit", "regions"} else f"{names[-1]} (an exhibit already; {amended})"
-        )
+        if "description" in actions:
+            lines.append(f"{names[-1]} (an exhibit already; its description is amended)")
+        else:
+            lines.append(names[-1] if actions else f"{names[-1]} (an exhibit already; nothing is changed)")
     return Answer("\n".join(lines), {"exhibits": names})
 
 

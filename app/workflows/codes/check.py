@@ -31,8 +31,9 @@ from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
 
 _METHODS = {"default": "Fidelity (default)", "iid": "Independent dots (Mai Hoang et al., 2014)"}
-_MISREAD = "Dot that disagrees", ink_colour(6)
+_MISREAD = "Dots that disagree", ink_colour(6)
 _SEARCH_MARGIN_PX = 20
+_BLOCK_DOTS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,10 +65,11 @@ class CodeResult(Result[CodeRequest]):
         Higher is more like a genuine print.
     corners
         (x, y) on the page, clockwise from the template's top left.
-    disagreeing
-        The page's pixels on dots that disagree with the template.
-    squared_up, disagreeing_dots
-        The print on the template's grid, and those dots there.
+    disagreement
+        For each pixel of the page, how much its block of dots disagrees with the template: from 0 for no
+        dot, to 255 for half of them, which is chance.
+    squared_up, disagreement_by_dot
+        The print on the template's grid, and the same there.
     """
 
     FILES = ("overlay.png",)
@@ -79,9 +81,9 @@ class CodeResult(Result[CodeRequest]):
     score: float | None = None
     corners: Floats | None = None
     pixels_per_dot: float | None = None
-    disagreeing: Mask | None = field(default=None, repr=False)
+    disagreement: Bytes | None = field(default=None, repr=False)
     squared_up: Bytes | None = field(default=None, repr=False)
-    disagreeing_dots: Mask | None = field(default=None, repr=False)
+    disagreement_by_dot: Bytes | None = field(default=None, repr=False)
 
     @property
     def outcome(self) -> str:
@@ -113,7 +115,7 @@ class CodeResult(Result[CodeRequest]):
 
     @cached_property
     def overlay(self) -> Overlay | None:
-        return None if self.disagreeing is None else Overlay.of_mask(self.disagreeing, *_MISREAD)
+        return None if self.disagreement is None else _shading(self.disagreement)
 
     def display(self, cube: Cube) -> Display:
         return Display(self.overlay)
@@ -142,10 +144,10 @@ class CodeResult(Result[CodeRequest]):
         )
 
     def plates(self, progress: Progress) -> list[Plate]:
-        if self.squared_up is None or self.disagreeing_dots is None:
+        if self.squared_up is None or self.disagreement_by_dot is None:
             return super().plates(progress)
         cube = self.request.document
-        marks = Overlay.of_mask(np.kron(self.disagreeing_dots, np.ones((SAMPLES_A_DOT,) * 2)) > 0, *_MISREAD)
+        marks = _shading(np.kron(self.disagreement_by_dot, np.ones((SAMPLES_A_DOT,) * 2, np.uint8)))
         captured = Plate("As captured", page_of(cube, progress), cube.pixel_size_mm)
         return [captured, Plate("Squared up", marks.paint(self.squared_up, 0.8))]
 
@@ -163,13 +165,12 @@ def _examine(request: CodeRequest, progress: Progress) -> CodeResult:
     pattern = check.pattern
     if pattern is None or check.misread is None:
         return CodeResult(request, check.outcome, check.reason, Enrolled.of(model))
+    by_dot = _in_blocks(check.misread)
     on_page, to_window = (
-        np.zeros(request.document.page_shape, bool),
+        np.zeros(request.document.page_shape, np.uint8),
         pattern.placement @ grid_to_unit(template.shape),
     )
-    on_page[window] = cv2.warpPerspective(
-        check.misread.view(np.uint8), to_window, grey.shape[::-1], flags=cv2.INTER_NEAREST
-    )
+    on_page[window] = cv2.warpPerspective(by_dot, to_window, grey.shape[::-1], flags=cv2.INTER_NEAREST)
     return CodeResult(
         request,
         check.outcome,
@@ -180,8 +181,22 @@ def _examine(request: CodeRequest, progress: Progress) -> CodeResult:
         pattern.pixels_per_dot,
         on_page,
         cv2.convertScaleAbs(pattern.grey, alpha=255),
-        check.misread,
+        by_dot,
     )
+
+
+def _in_blocks(misread: Mask) -> Bytes:
+    """Dot by dot, the disagreements would turn the print beside them into the secret template."""
+    blocks = [max(1, length // _BLOCK_DOTS) for length in misread.shape[::-1]]
+    share = cv2.resize(misread.astype(np.float32), blocks, interpolation=cv2.INTER_AREA)
+    levels = cv2.convertScaleAbs(share, alpha=255 / 0.5)
+    return np.asarray(
+        cv2.resize(levels, misread.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8
+    )
+
+
+def _shading(disagreement: Bytes) -> Overlay:
+    return Overlay.of_strength(disagreement / np.float32(255), *_MISREAD)
 
 
 def _corner_of(window: tuple[slice, slice]) -> Floats:
@@ -201,7 +216,10 @@ def _read_released(stored: Stored) -> CodeResult:
     enrolled = Enrolled.of(load_model(request.model)) if request.model.is_absolute() else None
     if record["corners"] is None:
         return CodeResult(request, analysis.Outcome(record["outcome"]), "", enrolled)
-    corners, dots = record["corners"] + _corner_of(request.window), np.all(painted == _MISREAD[1], axis=2)
+    corners, dots = (
+        record["corners"] + _corner_of(request.window),
+        np.all(painted == _MISREAD[1], axis=2) * np.uint8(255),
+    )
     verdict, score = analysis.Outcome(record["outcome"]), record["score"]
     return CodeResult(request, verdict, "", enrolled, score, corners, record["pixels_per_dot"], dots)
 

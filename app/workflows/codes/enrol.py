@@ -5,6 +5,7 @@ from pathlib import Path
 
 from inkprism.analysis.codes.model import CodeModel, Print, learn_model
 from inkprism.analysis.codes.register import find_pattern
+from inkprism.analysis.codes.storage import save_model
 from inkprism.app.engine.arguments import PathLikeText
 from inkprism.app.engine.outputs import check_outputs, staged
 from inkprism.app.workflows.codes.templates import grey_of, open_template
@@ -49,8 +50,6 @@ def enrol_codes(
     --------
     inkprism.analysis.codes.model.learn_model : The method.
     """
-    from inkprism.analysis.codes.storage import save_model
-
     path, templates, originals, copies = (
         Path(path),
         Path(templates),

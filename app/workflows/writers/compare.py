@@ -60,8 +60,12 @@ class PairResult(WriterResult[PairRequest]):
     ----------
     score, log10_lr
         None where there was no writing to score, or no likelihood ratio can be calibrated.
-    is_duplicate
-        Whether the questioned writing is the known one itself, or is in the gallery.
+    sample
+        What the known writing is called.
+    is_known_itself
+        Whether the questioned and the known writing are one, such as two scans of a sheet.
+    is_enrolled, enrolled_as
+        Whether the questioned writing is in the gallery, and as which ``WRITER/SAMPLE``. That is not stored.
     """
 
     COLUMNS = ("score",)
@@ -69,23 +73,25 @@ class PairResult(WriterResult[PairRequest]):
     verdict: Likeness
     score: float | None
     log10_lr: float | None
-    is_duplicate: bool
+    sample: str | None
+    is_known_itself: bool
+    is_enrolled: bool
+    enrolled_as: str | None
 
     @property
     def outcome(self) -> str:
         return self.verdict.value
 
-    def describe(self) -> str:
+    def observation(self) -> str:
         if self.share_of_text_needed < 1:
             return too_little_sentence(self.share_of_text_needed)
         if self.verdict is Likeness.TOO_LITTLE_TEXT:
             return "There is too little text in the second document to compare the writers."
         likeness = "as similar as" if self.verdict is Likeness.SIMILAR else "less similar than"
         sentences = [f"The two writings are {likeness} a candidate's must be.", ratio_sentence(self.log10_lr)]
-        if self.is_duplicate:
-            sentences.append(
-                "This very writing is in the second document or the gallery, so the score is no evidence."
-            )
+        if self.is_known_itself or self.is_enrolled:
+            where = "the second document" if self.is_known_itself else "the gallery"
+            sentences.append(f"This very writing is in {where}, so the score is no evidence.")
         return " ".join(sentences)
 
     @property
@@ -94,8 +100,8 @@ class PairResult(WriterResult[PairRequest]):
 
     def keys(self) -> dict[str, Any]:
         scored = {"score": self.score, "log10_lr": self.log10_lr}
-        candidates = [] if self.score is None else [{"writer": _SECOND, **scored}]
-        return {**scored, "candidates": candidates, **super().keys()}
+        candidates = [] if self.score is None else [{"writer": _SECOND, **scored, "sample": self.sample}]
+        return {**scored, "candidates": candidates, "enrolled_as": self.enrolled_as, **super().keys()}
 
     def measurements(self) -> dict[str, Any]:
         return {
@@ -113,12 +119,9 @@ class PairResult(WriterResult[PairRequest]):
         ]
 
     def without_others(self) -> Self:
-        # Release 0.1.0 named the enrolled sample in the finding.
-        return (
-            replace(self, filed_finding="")
-            if self.is_duplicate and self.provenance.upgraded_from == 0
-            else self
-        )
+        if not (self.is_enrolled and self.enrolled_as):
+            return self
+        return replace(self, enrolled_as=None, filed_finding="")  # release 0.1.0 named it in the finding
 
 
 def _examine(
@@ -136,13 +139,21 @@ def _examine(
         verdict=verdict,
         score=pair.score if pair else None,
         log10_lr=pair.log10_lr if pair else None,
-        is_duplicate=found.twin is not None,
+        sample=known.name,
+        **_duplicate(found.twin.label if found.twin else None),
         share_of_text_needed=found.length / THRESHOLDS.least_text_length,
         overlay=support_overlay(writing, found, request.document.page_shape),
         gallery_rates=rates_of(gallery),
         from_pictures=dict(found.measurements),
         gallery=gallery,
     )
+
+
+def _duplicate(label: str | None) -> dict[str, Any]:
+    """Return the result's fields for the sample, if any, that the questioned writing duplicates."""
+    is_known_itself = bool(label and label.startswith(f"{_SECOND}/"))
+    is_enrolled = bool(label) and not is_known_itself
+    return {"is_known_itself": is_known_itself, "is_enrolled": is_enrolled, "enrolled_as": label}
 
 
 def _read_released(stored: Stored) -> PairResult:
@@ -162,7 +173,8 @@ def _read_released(stored: Stored) -> PairResult:
         verdict=Likeness(record["outcome"]),
         score=pair["score"],
         log10_lr=pair["log10_lr"],
-        is_duplicate=record["enrolled_as"] is not None,
+        sample=pair.get("sample"),
+        **_duplicate(record["enrolled_as"]),
         share_of_text_needed=record["share_of_text_needed"],
         overlay=released_overlay(stored),
         gallery_rates=record["gallery_rates"],

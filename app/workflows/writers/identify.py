@@ -125,7 +125,7 @@ class IdentifyResult(WriterResult[IdentifyRequest]):
             return tuple(one for one in self.candidates if one.passes)
         return self.candidates[:1] if self.verdict is Outcome.RANKED else ()
 
-    def describe(self) -> str:
+    def observation(self) -> str:
         if self.verdict is Outcome.RANKED:
             return f"“{self.candidates[0].writer}” ranks first. Someone does, even if nobody fits."
         if self.verdict is Outcome.TOO_LITTLE_TEXT:

@@ -22,11 +22,15 @@ from inkprism.core.regions import Region
 
 @dataclass(frozen=True, eq=False)
 class InkLabels(Excerpt):
-    """The labels of an ``inks`` result, as its overlay shows them, and the document that they are of."""
+    """The labels of an ``inks`` result, as its overlay shows them, and the document that they are of.
+
+    `region_name` is that of the region that was counted, if it was not the whole page.
+    """
 
     labels: Bytes = field(repr=False)
     hashes: tuple[str, ...]
     page: int | None
+    region_name: str | None
 
     @classmethod
     def of(cls, result: Result[Any]) -> Self:
@@ -35,7 +39,10 @@ class InkLabels(Excerpt):
         if not isinstance(result, InksResult):
             raise InputError(f"Labels come from a result of “inks”, not of “{result.provenance.operation}”.")
         (source,) = result.provenance.inputs
-        return cls(result.provenance.id, result.labels, tuple(source.hashes), source.read_options.get("page"))
+        page, region = source.read_options.get("page"), result.request.region
+        return cls(
+            result.provenance.id, result.labels, tuple(source.hashes), page, region.name if region else None
+        )
 
     @classmethod
     def load(cls, folder: str) -> Self:
@@ -64,6 +71,12 @@ class Passage:
     ink: int | None = None
     labels: InkLabels | None = None
 
+    @property
+    def ink_name(self) -> str:
+        """Labels that were counted in a region have numbers of their own, and end at its edge."""
+        counted_in = self.labels and self.labels.region_name
+        return f"ink {self.ink} (as counted in “{counted_in}”)" if counted_in else f"ink {self.ink}"
+
     def mask(self, progress: Progress = SILENT) -> Mask:
         cube = self.cube
         within = self.region.mask(cube.page_shape) if self.region else True
@@ -77,10 +90,10 @@ class Passage:
         found = [label for label in np.flatnonzero(np.bincount(labels.ravel())) if 0 < label < UNASSIGNED]
         if self.ink not in found:
             known = ", ".join(map(str, found)) or "none"
-            raise InputError(f"{cube.name} has no ink {self.ink}. Those labelled are: {known}.")
+            raise InputError(f"{cube.name} has no {self.ink_name}. Those labelled are: {known}.")
         mask = np.equal(labels, self.ink) & within
         if self.region and not mask.any():
-            raise InputError(f"None of ink {self.ink} of {cube.name} lies in “{self.region.name}”.")
+            raise InputError(f"None of {self.ink_name} of {cube.name} lies in “{self.region.name}”.")
         return mask
 
     def sample(self, writer: str, progress: Progress = SILENT) -> Sample:

@@ -95,6 +95,15 @@ class WriterResult(Result[WriterRequestT]):
     from_pictures: dict[str, Array] | None = field(default=None, repr=False)
     gallery: Gallery | None = field(default=None, repr=False, metadata=NOT_STORED)
 
+    def describe(self) -> str:
+        passage = self.request.passage
+        only = f" Only {passage.ink_name} was examined." if passage.ink else ""
+        return self.observation() + only
+
+    def observation(self) -> str:
+        """Return what was found about the writing."""
+        raise NotImplementedError
+
     @property
     def error_rates(self) -> str:
         return " ".join(rates_sentences(self.gallery_rates)) if self.gallery_rates else ""

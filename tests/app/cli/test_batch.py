@@ -174,17 +174,20 @@ def table(inkprism, captured, tmp_path):
             {},
         ),
         ([[cell.replace("/", "\\") for cell in row] for row in PAIRS], {"delimiter": "\t"}),
+        ([[*PAIRS[0], "page", "Remarks"], [*PAIRS[1], "1.0", "ask, again"], [*PAIRS[2], "", ""]], {}),
     ],
-    ids=["plain", "spreadsheet", "typed", "windows"],
+    ids=["plain", "spreadsheet", "typed", "windows", "pandas"],
 )
 def test_a_table_gives_several_inputs(table, rows, how):
     assert outcomes(table(rows, **how)) == ["not_distinguished", "distinguished"]
 
 
-def test_a_bad_row_costs_only_itself_and_a_bad_table_is_explained(table):
+def test_a_bad_row_costs_only_itself_and_a_bad_table_is_explained(table, tmp_path):
     run = table([*PAIRS[:2], ["cards/card.h5", "absent.json", *PAIRS[2][2:]], ["cards/card.h5", "1,1,9,9"]])
     assert outcomes(run) == ["not_distinguished", "error", "error"]
-    assert "Line 3 of pairs.csv: absent.json" in run.json["results"][1]["finding"]
+    assert run.json["results"][1]["finding"].startswith("absent.json")
+    with (tmp_path / "out/summary.csv").open(encoding="utf-8-sig") as file:
+        assert [row["line"] for row in csv.DictReader(file)] == ["2", "3", "4"]
     assert "No second was given" in run.json["results"][2]["finding"]
     assert "“colour”, which is not known" in table([[*PAIRS[0], "colour"]]).err
     assert "line 2 has a cell under no column" in table([PAIRS[0], ["a.h5", *"1234", "b.h5"]]).err
@@ -211,3 +214,24 @@ def test_a_batch_in_a_case_files_each_result_once(inkprism, mixed, case_folder, 
     assert [len(case.entries(action)) for action in ("exhibit", "result", "failure")] == [4, 4, 2]
     assert inkprism("case", "verify", case_folder, "--json").json["unfinished"] == []
     assert inkprism("case", "replay", case_folder).out.count("reproduced") == 4
+
+
+def test_documents_that_were_moved_are_known_by_their_content(inkprism, captured, tmp_path):
+    (folder := tmp_path / "first").mkdir()
+    shutil.copy(captured("blue-inks"), folder / "note.h5")
+    options = ("--out", tmp_path / "out", "--jobs", 1, "--json")
+    inkprism("batch", "inks", folder, *options)
+    assert outcomes(inkprism("batch", "inks", folder.rename(tmp_path / "second"), *options)) == [
+        "distinguished"
+    ]
+
+    folder.mkdir()
+    shutil.copy(captured("single-ink"), folder / "note.h5")
+    assert "another file of that name" in inkprism("batch", "inks", folder, *options).out
+    inkprism("batch", "mask", folder, *options, "--force")
+    assert [(tmp_path / "out/note" / name).exists() for name in ("mask.png", "labels.png")] == [True, False]
+
+
+def test_a_report_tells_namesakes_apart(inkprism, mixed, case_folder, report_text):
+    inkprism("batch", "mask", mixed, "--case", case_folder, "--jobs", 1)
+    assert "E4: other/=note.h5" in report_text(case_folder)

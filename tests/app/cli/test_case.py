@@ -75,6 +75,27 @@ def test_adding_an_exhibit_again_amends_its_description(inkprism, small, tmp_pat
     assert [len(Case.open(small).entries(action)) for action in ("exhibit", "description")] == [1, 2]
 
 
+def test_adding_an_exhibit_again_corrects_its_wavelengths(inkprism, small, tmp_path, report_text):
+    command = ("case", "add", small, tmp_path / "page.npy", "--wavelengths", "500:800:100")
+    assert "amended" in inkprism(*command).out
+    assert "nothing is changed" in inkprism(*command).out
+    inkprism("case", "add", small, tmp_path / "page.npy", "--side", "back")
+    assert [cube.wavelengths_nm for cube in open_exhibits(Case.open(small))] == [(500, 600, 700, 800)]
+    assert "500–800 nm in 4 bands" in report_text(small)
+
+
+def test_no_output_goes_into_a_case_that_was_not_named(inkprism, small, tmp_path):
+    page = tmp_path / "page.npy"
+    for command in (
+        ["mask", page, "--out", small / "results/R1/mask.png"],
+        ["map", page, "pca", "--out", small / "results/R1"],
+        ["convert", page, small / "exhibits/E1/page.npy"],
+        ["batch", "mask", page, "--out", small / "more", "--jobs", 1],
+    ):
+        assert "inside a case" in inkprism(*command, "--force").err
+    assert not verify_case(small).problems
+
+
 def test_two_regions_are_never_called_alike(inkprism, captured, case, tmp_path):
     findings = []
     for top in (30, 270, 30):

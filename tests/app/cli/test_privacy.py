@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkprism import load_result
+from inkprism import check_code, load_result
 from inkprism.analysis.writers.storage import load_gallery
 from inkprism.app.workflows.examples.scans import save_scan
+from inkprism.core.errors import InputError
 from inkprism.drivers.simulated.writers import written_page
 
 WRITERS = ("Abara", "Brandt", "Castillo", "Dunne", "Eriksen", "Farouk")
@@ -99,3 +100,29 @@ def test_a_case_keeps_no_template(inkprism, code_files, case_folder):
     inkprism("codes", "check", *code_files, "--case", case_folder)
     assert code_files[1].read_bytes() not in contents(case_folder)
     assert [file.name for file in case_folder.glob("models/*/*")] == ["example model.h5"]
+
+
+def test_a_template_among_the_pictures_is_left_out(inkprism, code_files, case_folder, tmp_path):
+    model, template, picture = code_files
+    copy = shutil.copy(template, tmp_path / "stray.png")
+    run = inkprism(
+        "batch", "codes", "check", model, template, copy, picture, "--case", case_folder, "--jobs", 1
+    )
+    assert "stray.png is the secret template itself" in run.out
+    assert [file.name for file in case_folder.glob("exhibits/*/*")] == [picture.name]
+
+
+def test_a_result_does_not_say_which_single_dots_disagree(code_files):
+    shading = check_code(*code_files).disagreement_by_dot
+    assert shading.any()
+    changes_along_a_row = np.count_nonzero(np.diff(shading).any(axis=0))
+    assert changes_along_a_row < shading.shape[1] / 8
+
+
+def test_the_data_of_another_result_is_refused(inkprism, writer_files, tmp_path):
+    stranger = save_scan(tmp_path / "stranger.tif", written_page(50))
+    for name, page in {"known": writer_files[1], "stranger": stranger}.items():
+        inkprism("writers", "identify", writer_files[0], page, "--out", tmp_path / name)
+    shutil.copy(tmp_path / "known/data.npz", tmp_path / "stranger")
+    with pytest.raises(InputError, match="that of another result"):
+        load_result(tmp_path / "stranger")

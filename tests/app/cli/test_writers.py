@@ -114,6 +114,19 @@ def test_comparing_two_documents(inkprism, large, tmp_path, other, outcome):
     assert (tmp_path / "figure.png").exists()
 
 
+def test_a_comparison_says_where_a_duplicate_is(inkprism, writer_files, tmp_path):
+    gallery, letter = writer_files
+    enrolled = open_gallery(gallery).samples[0]
+    (tmp_path / "enrolled.png").write_bytes(enrolled.png)
+    itself = inkprism("writers", "compare", gallery, letter, letter, "--json").json
+    assert "This very writing is in the second document" in itself["finding"]
+    command = ("writers", "compare", gallery, tmp_path / "enrolled.png", letter, "--out", tmp_path / "out")
+    known = inkprism(*command, "--json").json
+    assert "This very writing is in the gallery" in known["finding"]
+    assert known["enrolled_as"] == enrolled.label
+    assert enrolled.writer not in (tmp_path / "out/result.json").read_text(encoding="utf-8")
+
+
 def test_keeping_a_gallery(inkprism, ask, three, tmp_path):
     gallery = shutil.copy(three, tmp_path)
     save(tmp_path / "more" / "Eve" / "rescan.png", CHANGES["larger"](written_page(0, 0, lines=4)))
@@ -168,7 +181,10 @@ def test_in_a_case_an_ink_is_that_of_the_latest_count(inkprism, three, captured,
     inkprism("inks", card, "--region", "30,270,620,120", "--case", case_folder)
     assert "no ink 2" in inkprism("writers", "identify", three, card, "--ink", 2, "--case", case_folder).err
     assert inkprism("writers", "identify", three, card, "--ink", 1, "--case", case_folder).status == 0
-    assert "It builds on R1." in report_text(case_folder)
+    report = report_text(case_folder)
+    assert "It builds on R1." in report
+    assert "Only ink 1 (as counted in “620×120 at 30,270”) was examined." in report
+    assert "the whole page" not in report
     assert inkprism("case", "replay", case_folder).out.count("reproduced") == 2
 
 
