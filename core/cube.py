@@ -3,7 +3,7 @@
 import filecmp
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -20,6 +20,15 @@ CACHE_BYTES = 128 * 2**20
 BLOCK_SAMPLES = 2**23
 _MOST_BEYOND_RANGE_NM = 10  # about the width of a band
 _FILL_VALUES = 1e15  # programs mark missing data with the largest float, and do not always say so
+
+
+PROCESSED = "Processed for"
+"""Begins the note of a cube whose pixels Inkprism has changed."""
+
+
+def processing_in(notes: Iterable[str]) -> str:
+    """Return what some notes say of how a document was processed; nothing, if it is as received."""
+    return " ".join(note[note.index(PROCESSED) :] for note in notes if PROCESSED in note)
 
 
 class Kind(StrEnum):

@@ -79,7 +79,7 @@ def write_report(contents: Contents, path: Path, progress: Progress) -> None:
         text("The results relate only to the items examined, as received. No sample was taken.", "small"),
         *_section("Items examined", map(_exhibit, contents.items)),
         *_section("Examinations", map(_result, contents.sections)),
-        facts(stated("deviations", "external")),
+        *_section("Deviations and outside results", [[facts(stated("deviations", "external"))]]),
         *([text("Examiner's notes and transcriptions", "heading"), *notes] if notes else []),
         text("Examiner's opinion", "heading"),
         text("This is the examiner's own interpretation. The software's observations are above.", "small"),

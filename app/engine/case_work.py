@@ -10,6 +10,7 @@ from inkprism.app.casework.case import Case
 from inkprism.app.engine.exhibits import add_note, keep_capture, keep_document, keep_regions, open_exhibits
 from inkprism.app.engine.filed import choose_figures, filed_results
 from inkprism.app.engine.filing import keep_result
+from inkprism.app.engine.pages import Page, identify_page
 from inkprism.app.engine.result import Result
 from inkprism.app.engine.writes import WriteQueue
 from inkprism.core.cube import Cube
@@ -30,11 +31,11 @@ class Work:
         """Put all of it in a case."""
         for done, (cube, regions) in enumerate(self.regions.items()):
             progress.report(0.3 * done / len(self.regions), f"Copying in {cube.name}")
-            keep_document(case, cube)
+            keep_document(case, cube, identify_page(cube)[0])
             if cube in self.captures:
                 keep_capture(case, cube, self.captures[cube])
             if regions:
-                keep_regions(case, cube, regions)
+                keep_regions(case, cube, regions, identify_page(cube)[0])
         for done, result in enumerate(self.results):
             step = progress.part(0.3, 1).part(done / len(self.results), (done + 1) / len(self.results))
             keep_result(case, result, step)
@@ -65,7 +66,7 @@ class OpenedCase:
         listed = {case.folder / name: sha for entry in case.entries() for name, sha in entry["files"].items()}
         cited = {}
         for cube in regions:
-            hashes = [listed.get(file, "") for file in cube.files]
+            hashes, *_ = identify_page(cube, [listed.get(file, "") for file in cube.files])
             cited[cube] = [region for filed in results for region in filed.regions_on(cube, hashes)]
         names = {one["name"] for entry in case.entries("regions") for one in entry["details"]["regions"]}
         return cls(case, regions, cited, frozenset(names))
@@ -78,11 +79,14 @@ class CaseWork:
     ----------
     note
         Text that is typed, but not yet added as a note.
+    regions
+        Those of each page that the case holds, whether it is open or not.
     """
 
     def __init__(self, case: Case, writes: WriteQueue) -> None:
         self.case, self._writes = case, writes
         self.note = ""
+        self.regions: dict[Page, Sequence[Region]] = {}
         self._details = case.details()
         self._typed: dict[str, str] = {}
 
@@ -90,6 +94,13 @@ class CaseWork:
     def details(self) -> dict[str, Any]:
         """The case's details, with whatever has been typed over them."""
         return self._details | self._typed
+
+    def catch_up(self) -> bool:
+        """Take in details and ticks that another program has changed. Return whether there were any."""
+        if not self._writes.has_saved_all or (details := self.case.details()) == self._details:
+            return False
+        self._details = details
+        return True
 
     def type_detail(self, key: str, text: str) -> None:
         """Hold a detail as it is being typed, until `save_details`."""
@@ -110,25 +121,32 @@ class CaseWork:
             raise InputError("The note is empty.")
 
         def write() -> None:
-            name = keep_document(self.case, about) if about and about.files else ""
+            name = keep_document(self.case, about, identify_page(about)[0]) if about and about.files else ""
             exhibit = name.split("/")[1] if name.startswith("exhibits/") else None
             add_note(self.case, text, exhibit, is_transcription=is_transcription)
 
         self.note = ""
+        self._writes.retry()  # a correction must not overtake the note that it corrects
         self._writes.save(object(), f"the note “{text}”", write)
 
     def choose_figures(self, order: Mapping[str, bool]) -> None:
         """Put the results in the report's order, by label, each with whether it is shown in full."""
         shown = [label for label, is_shown in order.items() if is_shown]
+        self._details = self._details | {"figures": shown, "offered": list(order)}
         write = partial(choose_figures, self.case, shown, list(order))
         self._writes.save("figures", "the choice of figures", write, settles=True)
 
     def save_regions(self, cube: Cube, regions: Sequence[Region]) -> None:
-        write = partial(keep_regions, self.case, cube, regions)
-        self._writes.save(("regions", cube), f"the regions of {cube.name}", write)
+        page = identify_page(cube)
+        self.regions[page] = regions
+        write = partial(keep_regions, self.case, cube, regions, page[0])
+        self._writes.save(("regions", page), f"the regions of {cube.name}", write)
 
     def save_capture(self, cube: Cube, record: Mapping[str, Any]) -> None:
-        write = partial(keep_capture, self.case, cube, record)
+        def write() -> None:
+            identify_page(cube)  # on this thread, since it takes a moment
+            keep_capture(self.case, cube, record)
+
         self._writes.save(("capture", cube), f"the capture {cube.name}", write)
 
     def save_result(self, result: Result[Any], *, settles: bool = False) -> None:
@@ -142,9 +160,14 @@ class CaseWork:
         for cube, record in now.captures.items():
             if cube not in before.captures:
                 self.save_capture(cube, record)
+        filed = {identify_page(cube): regions for cube, regions in before.regions.items() if regions}
         for cube, regions in now.regions.items():
-            if regions != before.regions.get(cube, ()):
-                self.save_regions(cube, regions)
+            page = identify_page(cube)
+            copies = self.regions.get(page, ())  # two copies of one file become one exhibit
+            self.regions[page] = tuple(dict.fromkeys((*copies, *regions)))
+        for page, cube in {identify_page(cube): cube for cube in now.regions}.items():
+            if self.regions[page] != filed.get(page, ()):
+                self.save_regions(cube, self.regions[page])
         for result in now.results:
             if not any(result is earlier for earlier in before.results):
                 self.save_result(result)

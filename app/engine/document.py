@@ -169,6 +169,7 @@ class Document:
     def restore_regions(self, regions: Sequence[Region]) -> None:
         """Take regions that are saved already."""
         self.regions, self.saved_regions = tuple(regions), set(regions)
+        self._earlier, self._undone = [], []
         self._used_names.update(region.name for region in regions)
         self.select(None)
 

@@ -10,8 +10,7 @@ from uuid import uuid4
 
 from inkprism.app.casework.case import Case, label_of
 from inkprism.app.casework.trail import PENDING, Entry
-from inkprism.app.engine.provenance import Input
-from inkprism.core.cube import Cube
+from inkprism.core.cube import Cube, processing_in
 from inkprism.core.errors import InkprismError, InputError
 from inkprism.core.files import copy_verified, known_sha256, sha256_of
 from inkprism.core.formats import ReadOptions, open_cube
@@ -44,11 +43,18 @@ def add_exhibit(case: Case, path: Path, options: ReadOptions | None = None, **de
     return name
 
 
-def keep_document(case: Case, cube: Cube, as_examined: Input | None = None) -> str:
-    """Return a document's name in the case. It becomes an exhibit unless the case holds those bytes."""
-    hashes = as_examined.hashes if as_examined else hashes_of(cube)
-    path_in_batch = as_examined.files[0].name if as_examined and as_examined.files else ""
-    about = {"found_as": path_in_batch} if "/" in path_in_batch else {}
+def keep_document(case: Case, cube: Cube, hashes: Sequence[str] | None = None, found_as: str = "") -> str:
+    """Return a document's name in the case. It becomes an exhibit unless the case holds those bytes.
+
+    Parameters
+    ----------
+    hashes
+        Those of its files when they were read. If the case holds them, the files need not be there.
+    found_as
+        Its path within a batch.
+    """
+    hashes = hashes_of(cube) if hashes is None else hashes
+    about = {"found_as": found_as} if found_as else {}
     return _keep_cube(case, cube, hashes, about, ("exhibit", "result", "revision"))
 
 
@@ -103,9 +109,14 @@ def open_exhibits(case: Case, *, with_derived: bool = False) -> dict[Cube, list[
     return documents
 
 
-def keep_regions(case: Case, cube: Cube, regions: Sequence[Region]) -> None:
-    """Record a document's regions as they now are."""
-    reading = {"exhibit": keep_document(case, cube), **_reading_of(cube)}
+def keep_regions(
+    case: Case, cube: Cube, regions: Sequence[Region], hashes: Sequence[str] | None = None
+) -> None:
+    """Record a page's regions as they now are, and how it is read. `hashes` are as for `keep_document`."""
+    reading = {"exhibit": keep_document(case, cube, hashes), **_reading_of(cube)}
+    earlier = _last_reading(case, reading)["read_options"]
+    # An earlier result is shown on the page as it was read then, such as before it had wavelengths.
+    reading["read_options"] = earlier | reading["read_options"]
     case.record("regions", reading | {"regions": [region.to_record() for region in regions]})
 
 
@@ -160,7 +171,7 @@ def add_note(case: Case, text: str, exhibit: str | None = None, *, is_transcript
 def _amend_reading(case: Case, name: str, cube: Cube) -> None:
     """Have an exhibit open as `cube` did from now on, such as with other wavelengths."""
     reading = {"exhibit": name, **_reading_of(cube)}
-    earlier = [one for one in _readings(case) if _page_of(one) == _page_of(reading)][-1]
+    earlier = _last_reading(case, reading)
     if earlier["read_options"] != reading["read_options"]:
         case.record("regions", reading | {"regions": earlier["regions"]})
         case.record("description", {"exhibit": name, "facts": _facts_of(cube)})
@@ -181,6 +192,10 @@ def _readings(case: Case) -> list[dict[str, Any]]:
             about = {"exhibit": name_of(entry), "regions": [], **how_read}
         readings.append(about)
     return readings
+
+
+def _last_reading(case: Case, reading: dict[str, Any]) -> dict[str, Any]:
+    return next((one for one in reversed(_readings(case)) if _page_of(one) == _page_of(reading)), reading)
 
 
 def _page_of(reading: Mapping[str, Any]) -> tuple[object, ...]:
@@ -228,12 +243,14 @@ def _keep_files(
 
 def _facts_of(cube: Cube) -> dict[str, str]:
     nm, scale = cube.wavelengths_nm, f", {cube.pixel_size_mm:.4g} mm each" if cube.pixel_size_mm else ""
+    assumed = " ".join(note for note in cube.notes if not processing_in([note]))
     return {
         "Size": f"{cube.columns} × {cube.rows} pixels{scale}",
         "Spectral range": f"{nm[0]:g}–{nm[-1]:g} nm in {len(nm)} bands"
         if nm
         else f"Not recorded ({cube.kind})",
         **cube.details,
-        **({"Assumed on reading": " ".join(cube.notes)} if cube.notes else {}),
+        **({"Not as received": processing} if (processing := processing_in(cube.notes)) else {}),
+        **({"Assumed on reading": assumed} if assumed else {}),
         **({} if cube.complete else {"Incomplete": "It holds only the bands that were finished."}),
     }

@@ -52,7 +52,7 @@ def keep_result(
 
     if filed is None:
         sources = zip(result.request.documents, result.provenance.inputs, strict=True)
-        inputs = [keep_document(case, cube, source) for cube, source in sources]
+        inputs = [keep_document(case, cube, source.hashes, source.path_in_batch) for cube, source in sources]
         files = (one.name for one, _ in result.request.items(Role.FILE) if not one.option.secret)
         models = {parameter: _keep_reference(case, result, parameter) for parameter in files}
         return Filed(case.record("result", {"inputs": inputs, "models": models, "record": record}, fill))

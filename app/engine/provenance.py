@@ -46,6 +46,11 @@ class Input:
     def hashes(self) -> list[str]:
         return [file.sha256 for file in self.files]
 
+    @property
+    def path_in_batch(self) -> str:
+        """Empty unless a batch found it in a subfolder."""
+        return next((file.name for file in self.files[:1] if "/" in file.name), "")
+
 
 @dataclass(frozen=True)
 class Provenance:

@@ -20,7 +20,7 @@ from inkprism.app.engine.outputs import check_outside_cases, staged
 from inkprism.app.engine.request import Role
 from inkprism.app.engine.result import FIGURE
 from inkprism.app.figures.pictures import write_marked
-from inkprism.core.cube import Cube, Kind
+from inkprism.core.cube import Cube, Kind, processing_in
 from inkprism.core.errors import InkprismError
 from inkprism.core.files import sha256_of
 from inkprism.core.progress import SILENT, Progress
@@ -74,13 +74,21 @@ def _write(case: Case, catalogue: Catalogue, path: Path, progress: Progress) -> 
         contents = Contents(
             case.details(),
             case.entries(),
-            [f"{label} ({_inputs(filed)}). {sections[label].finding}" for label, filed in results.items()],
+            [_summary(filed, sections[label].finding) for label, filed in results.items()],
             [_item(case, entry) for entry in exhibits],
             [sections[label] for label in shown],
             any(entry["details"].get("simulated") for entry in exhibits)
             or any(filed.provenance.simulated for filed in results.values()),
         )
         write_report(contents, path, progress)
+
+
+def _summary(filed: Filed, finding: str) -> str:
+    """Its label, what it examined as far as the finding does not say, and the finding."""
+    regions = [f"“{region.name}”" for _, region in filed.regions if region.name not in finding]
+    is_processed = any(processing_in(source.assumed) for source in filed.provenance.inputs)
+    examined = ", ".join([_inputs(filed), *regions, *(["processed"] if is_processed else [])])
+    return f"{filed.label} ({examined}). {finding}"
 
 
 def _item(case: Case, entry: Entry) -> Item:
@@ -116,6 +124,9 @@ def _section(
     ]
     if bases := [labels[one] for one in provenance.builds_on if one in labels]:
         small_print.append(f"It builds on {' and '.join(bases)}.")
+    for source in provenance.inputs:
+        if processing := processing_in(source.assumed):
+            small_print.append(f"{source.name} is not as received. {processing}")
     if (first := filed.entry["details"]["record"]["finding"]) != filed.record["finding"]:
         small_print.append(f"The examiner adjusted this result. As first filed, it read: {first}")
     return Section(f"{filed.label}: {examination.title}, on {_inputs(filed)}", finding, small_print, figure)

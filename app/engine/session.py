@@ -25,12 +25,13 @@ from inkprism.app.engine.document import Document
 from inkprism.app.engine.examination import Examination, ResultT
 from inkprism.app.engine.filed import filed_results, fitted_to_case, load_filed
 from inkprism.app.engine.filing import export_from, keep_result, record_failure
+from inkprism.app.engine.pages import identify_page
 from inkprism.app.engine.result import Result
 from inkprism.app.engine.rig import UNSAVED_CALIBRATION, RigState
 from inkprism.app.engine.signal import Signal
 from inkprism.app.engine.writes import WriteQueue
 from inkprism.core.cube import Cube
-from inkprism.core.errors import InkprismError, InputError
+from inkprism.core.errors import CancelledError, InkprismError, InputError
 from inkprism.core.formats import ReadOptions, open_cube
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.words import counted
@@ -63,6 +64,8 @@ class Session:
         Those that no case holds, by id and oldest first. In a case, every result is filed instead.
     case_work
         What is typed for the open case, and the writes to it. None outside a case.
+    under_way
+        The examinations and batches that are running, by whoever runs them.
     """
 
     def __init__(self, catalogue: Catalogue, post: Callable[[Callable[[], object]], object]) -> None:
@@ -78,6 +81,7 @@ class Session:
         self.documents: list[Document] = []
         self.results: dict[str, Result[Any]] = {}
         self.case_work: CaseWork | None = None
+        self.under_way: dict[object, str] = {}
         self.rig = RigState()
         self.writes = WriteQueue(lambda fault: post(partial(self._write_ended, fault)))
         self._exported: dict[str, Result[Any]] = {}
@@ -92,10 +96,12 @@ class Session:
 
     def reading(self, path: Path, options: ReadOptions) -> Task[Cube]:
         """Return the work of opening a file. In a case, a copy of an open document is that document."""
-        alike = self._cubes if self.case else []
+        case, alike = self.case, self._cubes if self.case else []
 
         def read(progress: Progress) -> Cube:
             cube = open_cube(path, options)
+            if case:
+                identify_page(cube)  # here, since it takes a moment
             return next((other for other in alike if other.is_read_like(cube)), cube)
 
         return read
@@ -109,10 +115,19 @@ class Session:
             ):
                 return document
         document = Document(cube, self._region_names)
+        self._restore_regions(document)
         document.regions_edited.connect(partial(self._save_regions, document))
         self.documents.append(document)
         self.documents_changed.emit()
         return document
+
+    def hand_over(self, old: Document, new: Document) -> None:
+        """Have a document take the place and the regions of another reading of its file."""
+        for region in old.regions:
+            new.add_region(region)
+        old.saved_regions.update(old.regions)
+        if self.case_work and identify_page(new.cube) in self.case_work.regions:
+            self._save_regions(new)  # with how it is now read
 
     def add_capture(self, document: Document, record: Mapping[str, Any]) -> None:
         """Note how a document was captured. In a case, it becomes an exhibit."""
@@ -203,6 +218,8 @@ class Session:
         def recall(progress: Progress) -> Result[Any]:
             (filed,) = (one for one in filed_results(case) if one.label == label)
             result = load_filed(case, filed, catalogue, at_hand)
+            for cube, source in zip(result.request.documents, result.provenance.inputs, strict=True):
+                identify_page(cube, source.hashes)
             result.prepare(progress)
             return result
 
@@ -261,14 +278,18 @@ class Session:
 
     def reporting(self, path: Path, *, force: bool) -> Task[None]:
         """Return the work of issuing the case's report, to `write`."""
-        case = self.case
-        assert case
+        assert self.case_work
+        case, on_screen = self.case_work.case, self.case_work.details
 
         def issue(progress: Progress) -> None:
             from inkprism.app.engine.reports import issue_report
 
             if unsaved := self.writes.unsaved:
                 raise InkprismError(f"No report is issued while {unsaved[0]} cannot be saved.")
+            if any((on_screen.get(key) or None) != (value or None) for key, value in case.details().items()):
+                raise InkprismError(
+                    "Another program has changed the details or figures. Check them, and issue it again."
+                )
             issue_report(case, self.catalogue, path, force=force, progress=progress)
 
         return issue
@@ -305,6 +326,7 @@ class Session:
         self.case_work = CaseWork(started.case, self.writes)
         self.case_work.save_changes(started.work, work)
         for document in self.documents:
+            self._restore_regions(document)
             for result in list(document.results.values()):
                 if self.is_example(result.request.input_files):
                     document.forget_result(result)
@@ -317,15 +339,18 @@ class Session:
         self.case_work = CaseWork(opened.case, self.writes)
         self._region_names.update(opened.region_names)
         for cube, regions in opened.regions.items():
-            document = self.add(cube)
-            document.cite(opened.cited.get(cube, ()))
-            document.restore_regions(regions)
+            self.case_work.regions[identify_page(cube)] = regions
+            self.add(cube).cite(opened.cited.get(cube, ()))
         self.case_switched.emit()
 
     def close_all(self, *, discard: bool = False) -> None:
         """Finish writing, then close every document and any case."""
         self._guard(self.unsaved(), discard)
         self.writes.give_up()
+        for activity in self.under_way.values():
+            self.note_failure(activity, CancelledError())
+        self.under_way.clear()
+        self.writes.flush()
         for document in list(self.documents):
             self.close(document, discard=True)
         self.case_work = None
@@ -356,6 +381,7 @@ class Session:
         ]
         if self.case_work and self.case_work.note.strip():
             losses.append("a note that was typed but not added")
+        losses += (f"the work under way: {activity}" for activity in self.under_way.values())
         if self.rig.is_capturing:
             losses.append("the rest of the capture under way")
         if ending and self.rig.has_unsaved_calibration:
@@ -402,6 +428,8 @@ class Session:
     def _keep(self, result: Result[Any], *, settles: bool) -> None:
         if self.case_work:
             self.case_work.save_result(result, settles=settles)
+            for cube, source in zip(result.request.documents, result.provenance.inputs, strict=True):
+                self.case_work.regions.setdefault(identify_page(cube, source.hashes), ())
         elif all(cube.files for cube in result.request.documents):
             self.results[result.provenance.id] = result
         self.show(result)
@@ -409,6 +437,15 @@ class Session:
     def _save_regions(self, document: Document) -> None:
         if self.case_work and document.cube.files:
             self.case_work.save_regions(document.cube, document.regions)
+            for other in self.documents:
+                self._restore_regions(other)
+
+    def _restore_regions(self, document: Document) -> None:
+        """Give a document the regions that the case has for its page."""
+        if self.case_work and self.case_work.regions and document.cube.files:
+            regions = tuple(self.case_work.regions.get(identify_page(document.cube), document.regions))
+            if regions != document.regions:
+                document.restore_regions(regions)
 
     def _write_ended(self, fault: Exception | None) -> None:
         if fault:

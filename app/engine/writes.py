@@ -34,6 +34,7 @@ class WriteQueue:
         self._ended = ended
         self._waiting: deque[_Write] = deque()
         self._failed: dict[Hashable, _Write] = {}
+        self._in_hand: _Write | None = None
         self._changed = threading.Condition()
         self._is_running = self._is_hurried = False
 
@@ -75,6 +76,13 @@ class WriteQueue:
     def busy(self) -> bool:
         return self._is_running
 
+    @property
+    def has_saved_all(self) -> bool:
+        """Whether no `save` is waiting, under way or failed."""
+        with self._changed:
+            pending = (*self._waiting, self._in_hand, *self._failed.values())
+            return all(write is None or write.key is None for write in pending)
+
     def hurry(self) -> None:
         """Wait no longer for anything to settle."""
         with self._changed:
@@ -107,6 +115,7 @@ class WriteQueue:
             except Exception as error:
                 write.future.set_exception(fault := error.with_traceback(None))
             with self._changed:
+                self._in_hand = None
                 self._failed.pop(write.key, None)
                 if fault and write.key is not None:
                     self._failed[write.key] = write
@@ -119,7 +128,8 @@ class WriteQueue:
                 if not self._changed.wait(SETTLE_S):
                     break
             if self._waiting:
-                return self._waiting.popleft()
+                self._in_hand = self._waiting.popleft()
+                return self._in_hand
             self._is_running = self._is_hurried = False
             self._changed.notify_all()
             return None

@@ -23,10 +23,15 @@ def write_page(
 
 
 def write_marked(
-    path: Path, pixels: Array, simulated: bool, pixel_size_mm: float | None = None, provenance: str = ""
+    path: Path,
+    pixels: Array,
+    simulated: bool,
+    pixel_size_mm: float | None = None,
+    provenance: str = "",
+    note: str = "",
 ) -> None:
-    """Write pixels untouched. The file's text fields give any provenance, and mark simulated data."""
+    """Write pixels untouched. Text fields give any provenance and note, and mark simulated data."""
     from inkprism.core.png import write_png
 
-    fields = {"Provenance": provenance, "Comment": SIMULATED_NOTICE if simulated else ""}
+    fields = {"Provenance": provenance, "Description": note, "Comment": SIMULATED_NOTICE if simulated else ""}
     write_png(path, pixels, pixel_size_mm, {name: text for name, text in fields.items() if text})

@@ -88,7 +88,7 @@ def confirm_discard(parent: QWidget, losses: Sequence[str]) -> bool:
     box.setTextFormat(Qt.TextFormat.PlainText)
     if any("unsaved" in loss for loss in losses):
         box.setInformativeText(
-            "To keep regions and results, export them, or start a case in the Report task."
+            "To keep them, start a case in the Report task; or export each result and save each region."
         )
     box.button(answers.Discard).setText("Discard")
     box.setDefaultButton(answers.Cancel)

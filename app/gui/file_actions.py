@@ -57,9 +57,7 @@ class FileActions(QObject):
 
         def take_over(new: Document) -> None:
             if new is not old:
-                for region in old.regions:
-                    new.add_region(region)
-                old.saved_regions.update(old.regions)  # they live on in the new one
+                self._workspace.session.hand_over(old, new)
                 self._workspace.close(old)
 
         try:

@@ -41,3 +41,4 @@ class OtherPanel(Panel):
 
     def show_result(self, result: Result[Any]) -> None:
         self.choice.setCurrentIndex(self.choice.findData(result.provenance.operation))
+        self.pages[result.provenance.operation].form.show_request(result.request)

@@ -141,6 +141,7 @@ class Panel(QWidget):
         about
             Closing one of these cancels the work.
         """
+        self.session.under_way.pop(self, None)
         self._start(self.worker, activity, work, done)
         self._job_cubes = about
 
@@ -168,6 +169,7 @@ class Panel(QWidget):
                 then(result)
 
         self.run(examination.title, work, accept, request.documents)
+        self.session.under_way[self] = examination.title
 
     def fail(self, error: Exception) -> None:
         """Show in the panel why something was not done."""
@@ -254,6 +256,7 @@ class Panel(QWidget):
         self._running.setVisible(self.busy)
         if not self.worker.busy:
             self._job_cubes = ()
+            self.session.under_way.pop(self, None)
         self.refresh()
 
     def _follow_document(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from inkprism.app.engine.examination import Examination
-from inkprism.app.engine.request import Parameter, Role
+from inkprism.app.engine.request import Parameter, Request, Role
 from inkprism.app.gui.choices import DocumentChoice, PathChoice, RegionChoice
 from inkprism.app.gui.widgets import Choice, Fold, form, group, plain_tip
 from inkprism.app.gui.workspace import Workspace
@@ -73,6 +73,24 @@ class RequestForm:
         """Return what the fields hold; None where one is left empty."""
         return {parameter.name: self._value_of(parameter) for parameter in self._parameters}
 
+    def show_request(self, request: Request) -> None:
+        """Set the regions and settings to those of a result, so that they do not contradict its finding."""
+        for parameter in self._parameters:
+            value = getattr(request, parameter.name, None)
+            match field := self.fields[parameter.name]:
+                case RegionChoice():
+                    field.choose(
+                        self._workspace.session.document_of(request.document_under(parameter)), value
+                    )
+                case DocumentChoice():
+                    pass
+                case Choice() if value is not None:
+                    field.setCurrentIndex(field.findData(value))
+                case QSpinBox():
+                    field.setValue(value or field.minimum())
+                case QCheckBox():
+                    field.setChecked(bool(value))
+
     def _field_for(self, parameter: Parameter) -> QWidget:
         option = parameter.option
         if parameter.role is Role.DOCUMENT:
@@ -93,6 +111,9 @@ class RequestForm:
         if parameter.item_type is int and option.limits and parameter.default is None:
             spin = QSpinBox(minimum=int(option.limits[0]) - 1, maximum=int(option.limits[1]))
             spin.setSpecialValueText(option.nothing or "None")
+            self._workspace.cleared.connect(
+                lambda: spin.setValue(spin.minimum())
+            )  # it was about another page
             return spin
         has_default = isinstance(parameter.default, int | float | str)
         return QLineEdit(placeholderText=str(parameter.default) if has_default else option.nothing)

@@ -100,6 +100,8 @@ class MainWindow(QMainWindow):
         self.viewer.spectra.readout_changed.connect(self.readout.setText)
         self.viewer.feed.renderer.progressed.connect(self._show_rendering)
         workspace.current_changed.connect(self._follow_document)
+        workspace.case_switched.connect(self._name_window)
+        workspace.cleared.connect(self._dismiss_errors)
         workspace.announced.connect(self._announce)
         self.tasks.tabBarClicked.connect(self._dismiss_errors)
         workspace.task_wanted.connect(self.show_task)
@@ -215,10 +217,17 @@ class MainWindow(QMainWindow):
     def _follow_document(self) -> None:
         document = self.workspace.current
         self._centre.setCurrentIndex(int(document is not None))
-        name = document.cube.name.replace("[*]", "[*][*]") if document else ""  # Qt's mark for unsaved work
-        self.setWindowTitle(f"{name} – Inkprism" if name else "Inkprism")
+        self._name_window()
         if document and not self.sidebar.documents.hasFocus():
             self.viewer.canvas.setFocus()
+
+    def _name_window(self) -> None:
+        document, case_work = self.workspace.current, self.workspace.session.case_work
+        parts = [document.cube.name] if document else []
+        parts += [f"Case: {case_work.details['title']}"] if case_work else []
+        self.setWindowTitle(
+            " – ".join([*parts, "Inkprism"]).replace("[*]", "[*][*]")
+        )  # Qt's mark for unsaved
 
     def _show_rendering(self, fraction: float, activity: str) -> None:
         self.statusBar().showMessage(f"{activity}… {fraction:.0%}", 600)

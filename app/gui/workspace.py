@@ -187,6 +187,7 @@ class Workspace(QObject):
     def _stop_opening(self) -> None:
         self._waiting.clear()
         self.opener.abandon()
+        self.compare(Comparing.OFF)
         self.cleared.emit()
 
     def _follow_case(self) -> None:

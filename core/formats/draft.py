@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from inkprism.core.cube import ChosenBands, Cube, Kind, Source
+from inkprism.core.cube import ChosenBands, Cube, Kind, Source, processing_in
 from inkprism.core.errors import InputError
 from inkprism.core.formats.limits import check_size
 from inkprism.core.formats.options import ReadOptions
@@ -54,6 +54,8 @@ def finish(draft: Draft, path: Path, options: ReadOptions) -> Cube:
     is_as_stored = order == list(range(draft.source.shape[0]))
     if draft.kind is None:
         draft.notes.append("The file does not say that it is calibrated, so its numbers are taken as counts.")
+    page = f" (page {options.page})" if options.page else ""
+    processed = " (processed)" if processing_in(draft.notes) else ""
     return Cube(
         source=draft.source if is_as_stored else ChosenBands(draft.source, order),
         kind=draft.kind or Kind.COUNTS,
@@ -62,7 +64,7 @@ def finish(draft: Draft, path: Path, options: ReadOptions) -> Cube:
         scale=draft.scale,
         saturation=draft.saturation,
         ignore_value=draft.ignore_value,
-        name=f"{path.stem} (page {options.page}){path.suffix}" if options.page else path.name,
+        name=f"{path.stem}{page}{processed}{path.suffix}",
         files=tuple(file.absolute() for file in draft.files),
         notes=tuple(dict.fromkeys(draft.notes)),
         details=draft.details,

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import BmpImagePlugin, ExifTags, ImageFile, JpegImagePlugin, PngImagePlugin
 
 from inkprism.core.arrays import Array
-from inkprism.core.cube import Kind
+from inkprism.core.cube import Kind, processing_in
 from inkprism.core.errors import InputError
 from inkprism.core.formats.draft import Draft
 from inkprism.core.formats.limits import check_size
@@ -68,6 +68,8 @@ def read(path: Path, options: ReadOptions) -> Draft:
     draft.simulated = any(
         "simulated data" in str(text).lower() for text in getattr(image, "text", {}).values()
     )
+    if processing := processing_in([str(getattr(image, "text", {}).get("Description", ""))]):
+        draft.notes.append(processing)
     draft.details["Format"] = f"{image.format}, {pixels.dtype.name}"
     return draft
 

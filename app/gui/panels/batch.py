@@ -153,6 +153,7 @@ class BatchPanel(Panel):
             return export_from(batch.case, [folder] if folder else [], run)
 
         self.run("Starting the batch", session.after_writes(work), self._show)
+        session.under_way[self] = "Batch"
 
     def _take_over(self, folder: Path) -> None:
         self.workspace.task_wanted.emit(self.title)

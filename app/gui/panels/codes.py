@@ -93,6 +93,7 @@ class CodesPanel(Panel):
 
     def show_result(self, result: CodeResult) -> None:
         self.pages.setCurrentIndex(0)
+        self.checking.form.show_request(result.request)
 
     def _forget_example(self) -> None:
         for choice in (self.model, self.template):

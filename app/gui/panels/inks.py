@@ -96,6 +96,8 @@ class InksPanel(Panel):
         self.pages.setCurrentIndex(self.operations.index(result.provenance.operation))
         if isinstance(result, EntriesResult):
             self.comparing.show_result(result)
+        elif isinstance(result, InksResult):
+            self.form.show_request(result.request)
 
     def demonstrate(self, folder: Path, *, force: bool) -> None:
         """Capture the simulated cheque, examine it and write the results."""

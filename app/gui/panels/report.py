@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 from inkprism.app.casework.verify import verify_case
 from inkprism.app.engine.case_work import OpenedCase
 from inkprism.app.engine.exhibits import add_exhibit, open_exhibits
+from inkprism.app.engine.pages import identify_page
 from inkprism.app.engine.replay import Replayed, Status, replay_case
 from inkprism.app.engine.result import Result
 from inkprism.app.gui import dialogs
@@ -110,6 +111,9 @@ class ReportPanel(Panel):
 
     def _read_case(self) -> None:
         try:
+            if self.session.case_work and self.session.case_work.catch_up():
+                self.details.show_case()
+                self.results.clear()
             self.results.refresh()
             entries = self.session.case.entries() if self.session.case else []
         except (InkprismError, OSError) as error:
@@ -120,9 +124,7 @@ class ReportPanel(Panel):
         self.finding.setText(
             f"{title}. Exhibits: {exhibits}. Results: {self.results.count()}." if entries else ""
         )
-        self.notes.earlier.setText(
-            "\n\n".join(one["details"]["text"] for one in entries if one["action"] == "note")
-        )
+        self.notes.show_notes([entry["details"] for entry in entries if entry["action"] == "note"])
 
     def _ask(self) -> None:
         if folder := dialogs.ask_folder(self, "Open a case"):
@@ -165,9 +167,12 @@ class ReportPanel(Panel):
         assert case
 
         def read(progress: Progress) -> list[Cube]:
-            return [
+            pages = [
                 next((one for one in at_hand if one.is_read_like(cube)), cube) for cube in open_exhibits(case)
             ]
+            for page in pages:
+                identify_page(page)  # here, since it takes a moment
+            return pages
 
         def compare(cubes: list[Cube]) -> None:
             pages = [self.session.add(cube).cube for cube in cubes]

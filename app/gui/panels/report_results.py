@@ -21,7 +21,7 @@ class ResultList(QListWidget):
         super().__init__()
         self._panel, self._session = panel, panel.session
         self.setAccessibleName("Results")
-        self.setMinimumHeight(170)
+        self.setMinimumHeight(230)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.activated.connect(self._call_up)
         self.itemChanged.connect(self._save_order)
@@ -50,19 +50,18 @@ class ResultList(QListWidget):
             for key in (key for key in ticks if key in rows):
                 prefix, provenance, finding = rows[key]
                 if key not in items:
-                    known = provenance.operation in session.catalogue
-                    title = (
-                        session.catalogue.examination(provenance.operation).title
-                        if known
-                        else provenance.operation
-                    )
-                    items[key] = QListWidgetItem(f"{prefix}{title} · {provenance.inputs[0].name}", self)
+                    items[key] = QListWidgetItem(self)
                     items[key].setData(_KEY, key)
                     if case:
                         items[key].setCheckState(
                             Qt.CheckState.Checked if ticks[key] else Qt.CheckState.Unchecked
                         )
-                items[key].setToolTip(plain_tip(finding))
+                source = provenance.inputs[0]
+                heading = (
+                    f"{prefix}{self._title_of(provenance.operation)} · {source.path_in_batch or source.name}"
+                )
+                items[key].setText(f"{heading}\n{' '.join(finding.split())}")
+                items[key].setToolTip(plain_tip(f"{heading}\n{finding}"))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Delete or not self.currentItem():
@@ -76,6 +75,10 @@ class ResultList(QListWidget):
             self._panel.workspace.unless_kept(
                 lambda discard: self._session.remove_result(result, discard=discard)
             )
+
+    def _title_of(self, operation: str) -> str:
+        catalogue = self._session.catalogue
+        return catalogue.examination(operation).title if operation in catalogue else operation
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.item(row) for row in range(self.count())]

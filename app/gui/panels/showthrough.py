@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QSlider
 
 from inkprism.analysis.showthrough.results import Outcome
@@ -30,6 +31,13 @@ _VIEWS = (_WIPED, _LINKED, "Cleaned", _REMOVED)
 _READY = "Open both sides, as scanned, and choose the back. A spectral cube can do without its back."
 
 
+class _DeliberateSlider(QSlider):
+    """Scrolling the panel past it must not revise a filed result."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
 class ShowThroughPanel(Panel):
     """Previews a separation at any strength."""
 
@@ -45,7 +53,7 @@ class ShowThroughPanel(Panel):
         self.separate_button = button("Separate", self.separate, primary=True)
         self.example_button = button("Try a simulated thin cheque", self._example)
         self.view = Choice((name, None) for name in _VIEWS)
-        self.strength = QSlider(Qt.Orientation.Horizontal)
+        self.strength = _DeliberateSlider(Qt.Orientation.Horizontal)
         self.strength.setMaximum(round(100 * MOST_STRENGTH))
         self.strength.setValue(100)
         self.flagged = QCheckBox("Flag crossings, and parts with nothing behind")

@@ -127,6 +127,7 @@ class WritersPanel(Panel):
 
     def show_result(self, result: IdentifyResult | PairResult) -> None:
         self.pages.setCurrentIndex(0)
+        self.form.show_request(result.request)
 
     def _forget_example(self) -> None:
         if self.path and self.session.is_example([self.path]):

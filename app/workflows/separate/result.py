@@ -24,7 +24,7 @@ from inkprism.app.workflows.separate.preview import (
     removed_picture,
 )
 from inkprism.core.arrays import Floats
-from inkprism.core.cube import Cube
+from inkprism.core.cube import PROCESSED, Cube
 from inkprism.core.errors import InputError
 from inkprism.core.progress import SILENT, Progress
 from inkprism.core.regions import Region
@@ -185,7 +185,7 @@ class SeparationResult(Result[SeparationRequest]):
 
     @cached_property
     def _cleaned(self) -> list[Cube]:
-        note = f"Processed for show-through. {self.finding}"
+        note = f"{PROCESSED} show-through. {self.finding}"
         return [
             replace(side.cleaned(cube, self.request.strength), notes=(*cube.notes, note))
             for side, cube in zip(self.sides, self.request.documents, strict=True)
@@ -203,4 +203,5 @@ class SeparationResult(Result[SeparationRequest]):
             write_marked(folder / f"{name}-{part}.png", side.on_page(mask, cube.page_shape), cube.simulated)
         progress.check()
         pixels = picture_of(cube, progress)
-        write_marked(folder / f"{name}.png", pixels, cube.simulated, cube.pixel_size_mm, self.provenance_text)
+        marks = self.provenance_text, cube.notes[-1]
+        write_marked(folder / f"{name}.png", pixels, cube.simulated, cube.pixel_size_mm, *marks)

@@ -200,3 +200,16 @@ def test_two_pages_of_one_file_keep_their_own_regions(inkprism, tmp_path):
     reopened = {cube.name: regions for cube, regions in open_exhibits(case).items()}
     assert reopened == {"duplex (page 1).pdf": [], "duplex (page 2).pdf": [marked]}
     assert inkprism("case", "replay", case.folder).status == 0
+
+
+def test_a_cleaned_side_is_never_reported_as_received(inkprism, case, tmp_path, report_text):
+    sides = [tmp_path / "one.png", tmp_path / "two.png"]
+    scans = scan_both_sides(*(written_page(writer, lines=6)[:500, :900] for writer in (1, 2)))[0]
+    for path, scan in zip(sides, scans, strict=True):
+        Image.fromarray(scan.astype(np.uint8)).save(path)
+    inkprism("separate", *sides, "--strength", 0.8, "--out", tmp_path / "clean")
+    inkprism("mask", tmp_path / "clean/front.png", "--case", case)
+    text = report_text(case)
+    assert "R1 (E1, processed)" in text
+    assert "E1: front (processed).png" in text
+    assert "Strength 80%." in text

@@ -132,6 +132,72 @@ def test_a_copy_of_an_exhibit_is_that_exhibit(session, open_page, tmp_path):
     assert session.add(session.reading(copy, ReadOptions())(SILENT)) is document
 
 
+def names_on_reopening(session):
+    folder = session.case.folder
+    session.close_all()
+    return [[region.name for region in regions] for regions in OpenedCase.read(folder).regions.values()]
+
+
+@pytest.mark.parametrize("way_back", ["file", "result"])
+def test_a_closed_exhibit_comes_back_with_its_regions(session, open_page, case_folder, way_back):
+    session.enter_case(OpenedCase.read(case_folder))
+    document = open_page(1)
+    document.draw(box(5))
+    session.accept(find_writing(session, document))
+    session.close(document)
+    if way_back == "result":
+        session.show(session.recalling("R1")(SILENT))
+    else:
+        session.add(session.reading(document.cube.files[0], ReadOptions())(SILENT))
+    session.documents[0].draw(box(30))
+    assert names_on_reopening(session) == [["Region A", "Region B"]]
+
+
+def test_two_copies_of_a_file_bring_all_their_regions(session, open_page, tmp_path):
+    first = open_page(1)
+    copy = shutil.copy(first.cube.files[0], tmp_path / "copy.npy")
+    second = session.add(session.reading(copy, ReadOptions())(SILENT))
+    first.draw(box(5))
+    second.draw(box(30))
+    start(session, tmp_path / "new")
+    assert first.regions == second.regions
+    assert names_on_reopening(session) == [["Region A", "Region B"]]
+
+
+def test_drawing_on_an_earlier_reading_keeps_the_wavelengths(session, open_page, case_folder):
+    session.enter_case(OpenedCase.read(case_folder))
+    bare = open_page(1)
+    session.accept(find_writing(session, bare))
+    given = session.add(session.reading(bare.cube.files[0], ReadOptions((400, 500, 600, 700)))(SILENT))
+    session.hand_over(bare, given)
+    bare.draw(box(5))
+    given.draw(box(30))
+    assert names_on_reopening(session) == [["Region A", "Region B"]]
+    assert [cube.wavelengths_nm for cube in OpenedCase.read(case_folder).regions] == [(400, 500, 600, 700)]
+
+
+def test_regions_are_saved_after_the_source_is_taken_away(session, open_page, tmp_path):
+    document = open_page(1)
+    start(session, tmp_path / "new")
+    document.cube.files[0].rename(tmp_path / "unplugged")
+    document.draw(box(5))
+    kept = session.add(session.reading(tmp_path / "new/exhibits/E1/page 1.npy", ReadOptions())(SILENT))
+    kept.draw(box(30))
+    assert names_on_reopening(session) == [["Region A", "Region B"]]
+
+
+def test_a_note_never_overtakes_one_that_failed(session, case_folder):
+    session.enter_case(OpenedCase.read(case_folder))
+    away = (case_folder / "audit.jsonl").rename(case_folder.parent / "unplugged")
+    for text in ("Blue", "Correction: black"):
+        session.case_work.note = text
+        session.case_work.add_note(None, is_transcription=False)
+        session.writes.flush()
+        if away.exists():
+            away.rename(case_folder / "audit.jsonl")
+    assert [one["details"]["text"] for one in session.case.entries("note")] == ["Blue", "Correction: black"]
+
+
 def test_a_regions_name_never_comes_to_mean_another(session, open_page, tmp_path):
     first, second = open_page(1), open_page(2)
     first.draw(box(5))

@@ -223,3 +223,50 @@ def test_replay_asks_for_a_secret(user, case, code_files, inkprism):
     user.will_choose([code_files[1]])
     user.click(report.secrets_button)
     assert report.notice.text() == "1 of 1 results were reproduced."
+
+
+def test_no_report_says_what_the_window_did_not(user, case, inkprism, tmp_path):
+    report = user.task("Report")
+    report.details.opinion.setPlainText("Not altered")
+    user.click(report.verify_button)
+    inkprism("case", "set", case.folder, "--opinion", "Altered")
+    user.will_choose(tmp_path / "report.pdf")
+    user.click(report.issue_button)
+    assert "Another program has changed" in report.notice.text()
+    assert (report.details.opinion.toPlainText(), case.entries("report")) == ("Altered", [])
+    user.will_choose(tmp_path / "report.pdf")
+    user.click(report.issue_button)
+    assert len(case.entries("report")) == 1
+
+
+def test_a_note_files_the_page_on_screen_only_when_told(user, case, captured):
+    user.open(captured("blue-inks"))
+    notes = user.task("Report").notes
+    for is_about_page in (False, True):
+        notes.text.setPlainText("Telephoned")
+        notes.is_about_page.setChecked(is_about_page)
+        notes.add_button.click()
+        user.wait()
+        assert len(case.entries("exhibit")) == is_about_page
+    assert [note["details"]["exhibit"] for note in case.entries("note")] == [None, "E1"]
+
+
+def test_a_result_comes_back_with_its_own_region(user, case, captured):
+    document, inks = user.open(captured("blue-inks")), user.task("Inks")
+    user.click(inks.find_button)
+    draw(user)
+    inks.form.fields["region"].choose(document, document.regions[0])
+    user.click(inks.find_button)
+    for row, region in enumerate((None, document.regions[0])):
+        user.call_up(row)
+        assert inks.form.fields["region"].region == region
+
+
+def test_closing_a_case_asks_about_running_work_and_records_its_end(user, case, captured, questions):
+    user.open(captured("cheque"))
+    session = user.window.workspace.session
+    user.click(user.task("Inks").find_button, wait=False)
+    assert session.unsaved() == ["the work under way: " + session.catalogue.examination("inks").title]
+    session.close_all(discard=True)
+    user.wait()
+    assert [len(case.entries(action)) for action in ("cancellation", "result")] == [1, 0]
