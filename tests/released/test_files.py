@@ -1,6 +1,9 @@
 """What release 0.1.0 stored must open whole in every later release. Never make these files again."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from inkprism.analysis import inks
 from inkprism.app.casework.case import Case
 from inkprism.app.engine import reports
 from inkprism.app.engine.exhibits import open_exhibits
+from inkprism.app.workflows import CATALOGUE
 from inkprism.core.formats.profile import load_profile
 
 RESULTS = [f"R{number}" for number in range(1, 15)]
@@ -86,6 +90,8 @@ def test_the_case_verifies_and_opens(inkprism, released):
 
 @pytest.mark.parametrize("label", RESULTS)
 def test_each_result_loads_as_filed_and_exports_without_its_paths(released, tmp_path, label, monkeypatch):
+    for name in CATALOGUE:
+        CATALOGUE.examination(name)  # or one would import the stand-in, and keep it
     monkeypatch.setattr(inks, "segment_inks", None)  # nothing is computed
     folder = released / "case/results" / label
     record, result = json.loads((folder / "result.json").read_bytes()), load_result(folder)
@@ -120,6 +126,24 @@ def test_the_case_replays(inkprism, released):
         if one["status"] != "reproduced"
     }
     assert (run.status, others) == (0, {"R11": ("earlier_method", "0.1.0")})  # it took an ink within a region
+
+
+def test_the_case_replays_with_another_processors_rounding(released):
+    older_kernels = {
+        "OPENBLAS_CORETYPE": "Nehalem",
+        "OPENCV_IPP": "disabled",
+        "OPENCV_CPU_DISABLE": "AVX2,FMA3",
+    }
+    command = [
+        sys.executable,
+        "-c",
+        "from inkprism.app.cli.main import main; raise SystemExit(main())",
+        "case",
+        "replay",
+        released / "case",
+    ]
+    run = subprocess.run(command, env=os.environ | older_kernels, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout.count(" reproduced.")) == (0, len(RESULTS) - 1)
 
 
 def test_the_case_is_reported_without_bystanders(released, report_text, monkeypatch):

@@ -34,6 +34,7 @@ _METHODS = {"default": "Fidelity (default)", "iid": "Independent dots (Mai Hoang
 _MISREAD = "Dots that disagree", ink_colour(6)
 _SEARCH_MARGIN_PX = 20
 _BLOCK_DOTS = 8
+_FULL_SHADE = 0.2  # the share of a block's dots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,7 @@ class CodeResult(Result[CodeRequest]):
         (x, y) on the page, clockwise from the template's top left.
     disagreement
         For each pixel of the page, how much its block of dots disagrees with the template: from 0 for no
-        dot, to 255 for half of them, which is chance.
+        dot, to 255 for a fifth of them or more.
     squared_up, disagreement_by_dot
         The print on the template's grid, and the same there.
     """
@@ -189,7 +190,7 @@ def _in_blocks(misread: Mask) -> Bytes:
     """Dot by dot, the disagreements would turn the print beside them into the secret template."""
     blocks = [max(1, length // _BLOCK_DOTS) for length in misread.shape[::-1]]
     share = cv2.resize(misread.astype(np.float32), blocks, interpolation=cv2.INTER_AREA)
-    levels = cv2.convertScaleAbs(share, alpha=255 / 0.5)
+    levels = cv2.convertScaleAbs(share, alpha=255 / _FULL_SHADE)
     return np.asarray(
         cv2.resize(levels, misread.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), np.uint8
     )

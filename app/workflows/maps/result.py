@@ -1,6 +1,6 @@
 """A map's layers, with a sentence on how to read them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,8 @@ from inkprism.core.cube import Cube
 from inkprism.core.display import Levels
 from inkprism.core.errors import InputError
 from inkprism.core.progress import Progress
+
+_LEAST_VARIANCE_GAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,13 @@ class MapResult(Result[MapRequest]):
         }
 
     def measurements(self) -> dict[str, Any]:
-        return {"layer": list(self.values), "variance": self.fitted.get("variances")}
+        variances = self.fitted.get("variances")
+        layers = {
+            str(index + 1): layer
+            for index, layer in enumerate(self.values)
+            if variances is None or _is_determined(index, variances)
+        }
+        return {"layer": layers, "variance": variances}
 
     def prepare(self, progress: Progress) -> None:
         _ = self.pictures, self.scatter
@@ -157,3 +165,9 @@ class MapResult(Result[MapRequest]):
         if not self.levels:
             return BandView(self.request.document.bands // 2)
         return self.layers[self.request.layer - 1] if self.request.layer else self.pictures[0]
+
+
+def _is_determined(component: int, variances: Sequence[float]) -> bool:
+    """Components of nearly equal variance, as noise has, turn into each other at the slightest rounding."""
+    gaps = np.abs(np.delete(variances, component) - variances[component])
+    return bool((gaps > _LEAST_VARIANCE_GAP * variances[component]).all())
