@@ -6,13 +6,15 @@ The file is a NumPy ``.npz`` archive. Its ``data.json`` holds the structure, and
 import json
 import zipfile
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_origin
+from typing import IO, Any, get_origin
 
 import msgspec
 import numpy as np
 
 from inkprism.core.arrays import Array
+from inkprism.core.progress import SILENT, Progress
 
 _STRUCTURE = "data.json"
 
@@ -22,7 +24,9 @@ def to_plain(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=lambda numbers: np.asarray(numbers).tolist())
 
 
-def write_data(path: Path, values: Mapping[str, Any], elsewhere: Mapping[str, Array]) -> None:
+def write_data(
+    path: Path, values: Mapping[str, Any], elsewhere: Mapping[str, Array], progress: Progress = SILENT
+) -> None:
     """Write values by name.
 
     Parameters
@@ -52,7 +56,19 @@ def write_data(path: Path, values: Mapping[str, Any], elsewhere: Mapping[str, Ar
             # Labels and masks shrink a hundredfold. Measured values hardly do, and would take seconds.
             archive.compression = zipfile.ZIP_DEFLATED if array.itemsize == 1 else zipfile.ZIP_STORED
             with archive.open(name, "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                np.save(_Cancellable(member, progress), array, allow_pickle=False)
+
+
+@dataclass(frozen=True)
+class _Cancellable:
+    """NumPy writes a large array in pieces, so Cancel need not wait for all of it."""
+
+    file: IO[bytes]
+    progress: Progress
+
+    def write(self, piece: bytes) -> int:
+        self.progress.check()
+        return self.file.write(piece)
 
 
 def read_data(path: Path, types: Mapping[str, Any], read_beside: Callable[[str], Array]) -> dict[str, Any]:

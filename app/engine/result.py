@@ -251,7 +251,9 @@ class Result(Generic[RequestT]):
             others = []
             if whole:
                 others = [
-                    pool.submit(write_data, folder / DATA, stored._data(), stored.arrays_in_pictures()),
+                    pool.submit(
+                        write_data, folder / DATA, stored._data(), stored.arrays_in_pictures(), progress
+                    ),
                     pool.submit(stored.write_pictures, folder, progress.quietly()),
                 ]
             write_marked(folder / FIGURE, stored.figure(progress), self.provenance.simulated)
