@@ -31,11 +31,11 @@ class Work:
         """Put all of it in a case."""
         for done, (cube, regions) in enumerate(self.regions.items()):
             progress.report(0.3 * done / len(self.regions), f"Copying in {cube.name}")
-            keep_document(case, cube, identify_page(cube)[0])
+            keep_document(case, cube, identify_page(cube).hashes)
             if cube in self.captures:
                 keep_capture(case, cube, self.captures[cube])
             if regions:
-                keep_regions(case, cube, regions, identify_page(cube)[0])
+                keep_regions(case, cube, regions, identify_page(cube).hashes)
         for done, result in enumerate(self.results):
             step = progress.part(0.3, 1).part(done / len(self.results), (done + 1) / len(self.results))
             keep_result(case, result, step)
@@ -66,7 +66,7 @@ class OpenedCase:
         listed = {case.folder / name: sha for entry in case.entries() for name, sha in entry["files"].items()}
         cited = {}
         for cube in regions:
-            hashes, *_ = identify_page(cube, [listed.get(file, "") for file in cube.files])
+            hashes = identify_page(cube, [listed.get(file, "") for file in cube.files]).hashes
             cited[cube] = [region for filed in results for region in filed.regions_on(cube, hashes)]
         names = {one["name"] for entry in case.entries("regions") for one in entry["details"]["regions"]}
         return cls(case, regions, cited, frozenset(names))
@@ -121,7 +121,9 @@ class CaseWork:
             raise InputError("The note is empty.")
 
         def write() -> None:
-            name = keep_document(self.case, about, identify_page(about)[0]) if about and about.files else ""
+            name = (
+                keep_document(self.case, about, identify_page(about).hashes) if about and about.files else ""
+            )
             exhibit = name.split("/")[1] if name.startswith("exhibits/") else None
             add_note(self.case, text, exhibit, is_transcription=is_transcription)
 
@@ -139,13 +141,12 @@ class CaseWork:
     def save_regions(self, cube: Cube, regions: Sequence[Region]) -> None:
         page = identify_page(cube)
         self.regions[page] = regions
-        write = partial(keep_regions, self.case, cube, regions, page[0])
+        write = partial(keep_regions, self.case, cube, regions, page.hashes)
         self._writes.save(("regions", page), f"the regions of {cube.name}", write)
 
     def save_capture(self, cube: Cube, record: Mapping[str, Any]) -> None:
         def write() -> None:
-            identify_page(cube)  # on this thread, since it takes a moment
-            keep_capture(self.case, cube, record)
+            keep_capture(self.case, cube, record, identify_page(cube).hashes)
 
         self._writes.save(("capture", cube), f"the capture {cube.name}", write)
 

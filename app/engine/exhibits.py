@@ -120,9 +120,11 @@ def keep_regions(
     case.record("regions", reading | {"regions": [region.to_record() for region in regions]})
 
 
-def keep_capture(case: Case, cube: Cube, record: Mapping[str, Any]) -> str:
+def keep_capture(
+    case: Case, cube: Cube, record: Mapping[str, Any], hashes: Sequence[str] | None = None
+) -> str:
     """Make a finished capture an exhibit, record how it was taken, and return its name in the case."""
-    name = keep_document(case, cube)
+    name = keep_document(case, cube, hashes)
     case.record("capture", {"exhibit": name, "record": dict(record)})
     return name
 

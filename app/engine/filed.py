@@ -12,6 +12,7 @@ from inkprism.app.engine.arguments import RequestT
 from inkprism.app.engine.catalogue import Catalogue
 from inkprism.app.engine.exhibits import hashes_of, open_kept
 from inkprism.app.engine.naming import distinctly_named
+from inkprism.app.engine.pages import Page
 from inkprism.app.engine.provenance import Input, Provenance
 from inkprism.app.engine.request import Role
 from inkprism.app.engine.result import Result
@@ -160,6 +161,4 @@ def fitted_to_case(request: RequestT, case: Case, catalogue: Catalogue) -> Reque
 
 
 def _is_page(source: Input, cube: Cube, hashes: Sequence[str]) -> bool:
-    which = ("page", "variable")
-    is_same_part = all(source.read_options.get(key) == cube.read_options.get(key) for key in which)
-    return is_same_part and source.hashes == list(hashes)
+    return Page.of(source.hashes, source.read_options) == Page.of(hashes, cube.read_options)
